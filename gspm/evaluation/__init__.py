@@ -1,0 +1,1 @@
+"""Measures, rate curves, significance tests, importance and applicability."""

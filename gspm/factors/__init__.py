@@ -1,0 +1,1 @@
+"""The study grid, and sources turned into one aligned, lazy stack of factors."""

@@ -1,0 +1,1 @@
+"""Rasters, vectors, tables, saved models and the output folder."""

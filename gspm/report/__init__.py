@@ -1,0 +1,1 @@
+"""Figures, the HTML report, and QGIS styles and projects. Draws results, computes none."""

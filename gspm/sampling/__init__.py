@@ -1,0 +1,1 @@
+"""Background draws, thinning, and random and spatial splits."""

@@ -1,0 +1,1 @@
+"""The jobs that users run, each one function with its settings."""

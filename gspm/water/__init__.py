@@ -1,0 +1,1 @@
+"""Water quality: indices, lags, wavelets, input selection and sensitivity."""

@@ -1,0 +1,1 @@
+"""Class breaks, screening, and the transformers that code factors for models."""
