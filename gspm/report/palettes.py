@@ -1,0 +1,123 @@
+"""Colours of rasters, shared by figures, the interactive map and QGIS. Needs no matplotlib."""
+
+from colorsys import hls_to_rgb
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal[
+    "score", "classes", "uncertainty", "applicability", "continuous", "circular", "categorical"
+]
+
+CLASS_NAMES = ("Very low", "Low", "Moderate", "High", "Very high")
+# ColorBrewer's RdYlBu: safe for colour-blind readers, and still distinct over a hillshade.
+CLASS_COLOURS = ("#2c7bb6", "#abd9e9", "#ffffbf", "#fdae61", "#d7191c")
+VIRIDIS = (
+    "#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c",
+    "#28ae80", "#5ec962", "#addc30", "#fde725",
+)  # fmt: skip
+PURPLES = ("#fcfbfd", "#cbc9e2", "#9e9ac8", "#6a51a3", "#3f007d")
+TWILIGHT = ("#e2d9e2", "#6276ba", "#2f1436", "#b25652", "#e2d9e2")
+FLAT = "#808080"
+# Okabe and Ito's colours, then Paul Tol's muted ones.
+DISTINCT = (
+    "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#332288", "#999933",
+    "#882255", "#44aa99", "#ddcc77", "#117733", "#aa4499", "#cc6677", "#661100", "#777777",
+)  # fmt: skip
+SAMPLED_ROWS = 96
+
+
+@dataclass(frozen=True)
+class Palette:
+    """A colour and a label for each value: either exact classes, or the stops of a ramp."""
+
+    values: tuple[float, ...]
+    colours: tuple[str, ...]
+    labels: tuple[str, ...]
+    exact: bool
+
+    def paint(self, cells: NDArray[Any]) -> NDArray[np.uint8]:
+        """Colour `cells` as RGBA. NaN and values of no class are transparent."""
+        stops, colours = np.array(self.values), channels(self.colours)
+        shown = np.isfinite(cells)
+        cells = np.where(shown, cells, stops[0])
+        if self.exact:
+            index = np.searchsorted(stops, cells).clip(max=len(stops) - 1)
+            shown &= stops[index] == cells
+        else:
+            levels = np.linspace(stops[0], stops[-1], 1024)
+            colours = np.column_stack([np.interp(levels, stops, part) for part in colours.T])
+            share = (cells - stops[0]) / (stops[-1] - stops[0])
+            index = (share.clip(0, 1) * 1023 + 0.5).astype(np.intp)
+        table = np.zeros((len(colours) + 1, 4), np.uint8)
+        table[:-1, :3], table[:-1, 3] = colours.round(), 255
+        return table.take(np.where(shown, index, len(colours)), axis=0)
+
+
+def channels(colours: tuple[str, ...]) -> NDArray[np.uint8]:
+    """Red, green and blue of each hexadecimal colour."""
+    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
+
+
+def distinct_colours(count: int) -> tuple[str, ...]:
+    """Colours for unordered things. Past the colour-blind-safe ones, hues step round the wheel."""
+    extra = (
+        hls_to_rgb(step * 0.618 % 1, (0.35, 0.55, 0.75)[step % 3], 0.55)
+        for step in range(count - len(DISTINCT))
+    )
+    return DISTINCT[:count] + tuple(f"#{bytes(int(255 * c) for c in rgb).hex()}" for rgb in extra)
+
+
+def ramp(colours: tuple[str, ...], low: float, high: float, unit: str = "") -> Palette:
+    values = np.linspace(low, high if high > low else low + max(1, abs(low)), len(colours)).tolist()
+    labels = tuple(f"{value:.4g} {unit}".strip() for value in values)
+    return Palette(tuple(values), colours, labels, exact=False)
+
+
+def classes_of(names: dict[int, str], colours: tuple[str, ...]) -> Palette:
+    codes = sorted(names)
+    return Palette(tuple(codes), colours, tuple(names[code] for code in codes), exact=True)
+
+
+def choose_palette(
+    kind: Kind, values: Any = None, unit: str = "", classes: dict[int, str] | None = None
+) -> Palette:
+    """Return the palette of a kind of raster.
+
+    Parameters
+    ----------
+    values : array that can be sliced by rows and columns
+        Sets the range of the kinds "continuous" and "uncertainty". Only a few rows are read.
+    classes : dict
+        Names by code, for the kind "categorical".
+    """
+    match kind:
+        case "score":
+            return ramp(CLASS_COLOURS, 0, 1)
+        case "classes":
+            return classes_of(dict(enumerate(CLASS_NAMES, start=1)), CLASS_COLOURS)
+        case "uncertainty":
+            return ramp(PURPLES, 0, _usual_range(values)[1])
+        case "applicability":
+            names = {0: "Unlike the training data", 1: "Like the training data"}
+            return classes_of(names, ("#d55e00", "#f0f0f0"))
+        case "circular":
+            labels = ("Flat", "North", "East", "South", "West", "North")
+            return Palette((-1, 0, 90, 180, 270, 360), (FLAT, *TWILIGHT), labels, exact=False)
+        case "categorical":
+            return classes_of(classes or {}, distinct_colours(len(classes or {})))
+        case "continuous":
+            return ramp(VIRIDIS, *_usual_range(values), unit)
+
+
+def _usual_range(values: Any) -> tuple[float, float]:
+    """The 2nd and 98th percentiles: a few extreme cells would leave the rest one colour."""
+    rows, columns = values.shape
+    chosen = np.unique(np.linspace(0, rows - 1, SAMPLED_ROWS).astype(int)).tolist()
+    step = max(1, columns // 1000)
+    sample = np.concatenate([values[row : row + 1, 0:columns][0, ::step] for row in chosen])
+    sample = sample[np.isfinite(sample)]
+    low, high = np.percentile(sample, [2, 98]) if sample.size else (0, 1)
+    return float(low), float(high)

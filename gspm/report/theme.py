@@ -1,0 +1,154 @@
+"""One look for every figure. Draw inside `themed`, from `new_figure` to `save_figure`."""
+
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from PIL import Image
+
+from gspm.report.palettes import CLASS_COLOURS, DISTINCT, distinct_colours
+
+__all__ = [
+    "ACCENT", "CLASS_COLOURS", "INK", "MUTED", "WIDTH", "log_axis", "model_colours",
+    "model_lines", "new_figure", "save_figure", "shorten", "themed", "wrap",
+]  # fmt: skip
+
+WIDTH = 7.0  # inches: two columns of a journal
+DPI = 300
+INK, MUTED, ACCENT = "#222222", "#8a8a8a", DISTINCT[0]
+
+# DejaVu Sans covers Latin, Greek, Cyrillic, Arabic and Hebrew. These add the other scripts.
+OTHER_SCRIPTS = (
+    "Noto Sans CJK JP", "Noto Sans CJK KR", "Noto Sans CJK SC", "NanumGothic", "Malgun Gothic",
+    "Microsoft YaHei", "Yu Gothic", "Apple SD Gothic Neo", "Hiragino Sans", "WenQuanYi Zen Hei",
+    "Noto Sans Arabic", "Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Thai",
+    "Nirmala UI", "Leelawadee UI", "Arial Unicode MS", "Droid Sans Fallback",
+)  # fmt: skip
+
+STYLE: dict[str, Any] = {
+    "text.parse_math": False,
+    "font.size": 8,
+    "text.color": INK,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=DISTINCT),
+    "axes.edgecolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # a fixed place spares a measurement of every tick label
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e4e4e4",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "legend.title_fontsize": 7.5,
+    "date.converter": "concise",
+    "agg.path.chunksize": 10_000,
+}
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in OTHER_SCRIPTS if name in installed)]
+
+
+@contextmanager
+def themed() -> Iterator[None]:
+    """Apply the look, whatever the user's own matplotlib settings. Also works as ``@themed()``.
+
+    Text is never read as mathematics. A letter that no installed font has is drawn as a box.
+    """
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        with matplotlib.rc_context(defaults | STYLE | {"font.family": _fonts()}):
+            yield
+
+
+def blank_figure(width: float, height: float) -> Figure:
+    """Return a figure without axes or a layout engine. Sizes are in inches."""
+    figure = Figure((width, height), DPI)
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, width: float = WIDTH, height: float = 3.2, **options: Any
+) -> tuple[Figure, Any]:
+    """Return a figure that lays itself out, and its axes as `Figure.subplots` gives them."""
+    figure = blank_figure(width, height)
+    figure.set_layout_engine("constrained")
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def save_figure(figure: Figure, path: Path) -> Path:
+    """Write a PNG at print quality, and return its path."""
+    # `savefig` would draw a self-arranging figure twice.
+    canvas: Any = figure.canvas
+    canvas.draw()
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.convert("RGB").save(path, dpi=(DPI, DPI), compress_level=1)
+    return path
+
+
+def model_colours(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each model. Pass all the study's models, so that every figure agrees."""
+    names = list(names)
+    return dict(zip(names, distinct_colours(len(names)), strict=True))
+
+
+def model_lines(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Keywords of `Axes.plot` for each model. Dashes tell many models apart where colour fails."""
+    dashes = ("-", "--", "-.", ":")
+    return {
+        name: {"color": colour, "linestyle": dashes[place // 6 % 4]}
+        for place, (name, colour) in enumerate(model_colours(names).items())
+    }
+
+
+def log_axis(axis: Axis) -> None:
+    """Label a logarithmic axis with plain numbers; matplotlib's own labels need mathtext."""
+    low, high = sorted(axis.get_view_interval())
+    steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
+    axis.set_major_locator(LogLocator(subs=tuple(steps)))
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def shorten(text: str, length: int = 32) -> str:
+    """Cut the middle out of a long name, since similar names often differ at the end.
+
+    >>> shorten("distance_to_the_nearest_mapped_fault", 21)
+    'distance_t…pped_fault'
+    """
+    text = " ".join(text.split())
+    tail = (length - 1) // 2
+    return text if len(text) <= length else f"{text[: length - 1 - tail]}…{text[-tail:]}"
+
+
+def wrap(text: str, length: int = 32, lines: int = 2) -> str:
+    """Break a long name into at most `lines` lines of `length` characters."""
+    broken = textwrap.wrap(text, length)
+    if len(broken) > lines:
+        broken[lines - 1 :] = [shorten(" ".join(broken[lines - 1 :]), length)]
+    return "\n".join(broken)
