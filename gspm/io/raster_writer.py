@@ -1,0 +1,106 @@
+"""Write an array of any size as a tiled GeoTIFF, a few blocks at a time."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import rasterio.shutil
+from rasterio._err import CPLE_BaseError
+from rasterio.errors import RasterioError
+from rasterio.windows import Window
+
+from gspm.errors import OutputError
+from gspm.io.grid import Grid
+
+_BLOCK = 256
+_WINDOW_COLUMNS = 32 * _BLOCK
+
+
+def write_raster(
+    path: Path,
+    array: Any,
+    grid: Grid,
+    *,
+    nodata: float | None,
+    cog: bool = False,
+    colours: Mapping[int, Sequence[int]] | None = None,
+    unit: str | None = None,
+    description: str | None = None,
+    tags: Mapping[str, Any] | None = None,
+    threads: int = 1,
+) -> None:
+    """Write one band, compressed, and as a BigTIFF if it might pass 4 GB.
+
+    Parameters
+    ----------
+    array : array-like
+        Anything with a `dtype` that can be read as ``array[rows, columns]``.
+    cog : bool
+        Write a Cloud Optimized GeoTIFF. Its overviews average floats and sample integers.
+    colours : mapping, optional
+        Red, green, blue and alpha, from 0 to 255, of each code of an integer array.
+    threads : int
+        Threads that compress. Several rasters are better written as separate tasks.
+    """
+    path = Path(path)
+    dtype = np.dtype(np.uint8 if array.dtype == bool else array.dtype)
+    packing = {"compress": "deflate", "bigtiff": "if_safer", "num_threads": threads}
+    # GDAL makes a COG only as a copy of another raster.
+    plain = path.with_name(f"{path.name}.plain") if cog else path
+    profile = _profile(grid, dtype, nodata) | ({} if cog else packing | {"zlevel": 1})
+    try:
+        with rasterio.open(plain, "w", **profile) as raster:
+            if colours:
+                raster.write_colormap(1, {code: tuple(rgba) for code, rgba in colours.items()})
+            raster.units, raster.descriptions = (unit or "",), (description or "",)
+            raster.update_tags(**(tags or {}))
+            for window in _windows(grid):
+                values = np.asarray(array[window.toslices()], dtype)
+                raster.write(values[np.newaxis], window=window)
+        _check_whole(plain)
+        if cog:
+            resampling = "average" if dtype.kind == "f" else "nearest"
+            rasterio.shutil.copy(
+                plain, path, driver="COG", level=1, resampling=resampling, **packing
+            )
+            _check_whole(path)
+    except (RasterioError, CPLE_BaseError) as error:
+        raise OutputError(
+            f"{path} could not be written ({error.__cause__ or error}). Is the disk full?"
+        ) from error
+    finally:
+        if cog:
+            plain.unlink(missing_ok=True)
+
+
+def _profile(grid: Grid, dtype: np.dtype, nodata: float | None) -> dict[str, Any]:
+    return {
+        "driver": "GTiff",
+        "height": grid.shape[0],
+        "width": grid.shape[1],
+        "count": 1,
+        "dtype": dtype.name,
+        "crs": grid.crs,
+        "transform": grid.transform,
+        "nodata": nodata,
+        "tiled": True,
+        "blockxsize": _BLOCK,
+        "blockysize": _BLOCK,
+    }
+
+
+def _windows(grid: Grid) -> list[Window]:
+    rows, columns = grid.shape
+    return [
+        Window(left, top, min(_WINDOW_COLUMNS, columns - left), min(_BLOCK, rows - top))
+        for top in range(0, rows, _BLOCK)
+        for left in range(0, columns, _WINDOW_COLUMNS)
+    ]
+
+
+def _check_whole(path: Path) -> None:
+    """Read the last cell back: rasterio raises nothing if the disk fills while a file closes."""
+    with rasterio.open(path) as raster:
+        raster.read(1, window=Window(raster.width - 1, raster.height - 1, 1, 1))

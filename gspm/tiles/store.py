@@ -1,0 +1,127 @@
+"""The finished stages of a run, kept so that the next run need not repeat them."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gspm.errors import LimitError
+from gspm.tiles.arrays import DiskArray, GridArray, MemoryArray, digest
+from gspm.tiles.runner import Runner
+from gspm.tiles.tile import Tile
+
+Writable = DiskArray | MemoryArray
+
+
+class Store:
+    """A folder of named arrays, each valid for one key. Without a folder they stay in memory."""
+
+    def __init__(self, folder: Path | str | None = None) -> None:
+        # Workers of a cluster have their own working directories.
+        self.folder = None if folder is None else Path(folder).resolve()
+
+    def array(
+        self,
+        name: str,
+        key: Any,
+        shape: tuple[int, int],
+        dtype: DTypeLike,
+        build: Callable[[Writable], Any],
+    ) -> Writable:
+        """Return the finished array of this name and key, building it if there is none.
+
+        Parameters
+        ----------
+        key : JSON-able
+            Everything that the content depends on. An array of another key is deleted.
+        build : callable
+            Fills the array of zeros that it is given. If it returns a dictionary, that is kept
+            as the array's `facts`. An array whose build was interrupted is never reused.
+        """
+        key = digest([name, key, shape, np.dtype(dtype)])
+        if finished := self._finished(name, key, shape, dtype):
+            return finished
+        array = self._create(name, key, shape, dtype)
+        try:
+            facts = build(array)
+        except BaseException:
+            self.discard(name)
+            raise
+        array.facts = facts if isinstance(facts, dict) else {}
+        if isinstance(array, DiskArray):
+            draft = array.path.with_suffix(".draft")
+            draft.write_text(json.dumps(array.facts), encoding="utf-8")
+            draft.replace(array.path.with_suffix(".json"))
+        return array
+
+    def keep(self, name: str, source: GridArray, runner: Runner, halo: int = 0) -> Writable:
+        """Work out a lazy array once, tile by tile, and keep it."""
+
+        def build(array: Writable) -> None:
+            tiles = runner.tiles(source.shape, bytes_per_cell=64, halo=halo)
+            runner.map(partial(_copy, source, array), tiles, name)
+
+        return self.array(name, source.key, source.shape, source.dtype, build)
+
+    @contextmanager
+    def scratch(self, name: str, shape: tuple[int, int], dtype: DTypeLike) -> Iterator[Writable]:
+        """An array of zeros that is deleted after use."""
+        try:
+            yield self._create(name, "scratch", shape, dtype)
+        finally:
+            self.discard(name)
+
+    def discard(self, name: str) -> None:
+        """Delete the array of this name, the mark that it is finished first."""
+        if self.folder:
+            for suffix in ("json", "draft", "bin"):
+                for path in self.folder.glob(f"{_stem(name)}.*.{suffix}"):
+                    path.unlink(missing_ok=True)
+
+    def _finished(
+        self, name: str, key: str, shape: tuple[int, int], dtype: DTypeLike
+    ) -> DiskArray | None:
+        if self.folder is None:
+            return None
+        array = DiskArray(self.folder / f"{_stem(name)}.{key}.bin", shape, dtype, key)
+        try:
+            array.facts = json.loads(array.path.with_suffix(".json").read_bytes())
+            whole = array.path.stat().st_size == prod(shape) * array.dtype.itemsize
+        except (FileNotFoundError, ValueError):
+            return None
+        return array if whole else None
+
+    def _create(self, name: str, key: str, shape: tuple[int, int], dtype: DTypeLike) -> Writable:
+        if self.folder is None:
+            return MemoryArray(np.zeros(shape, dtype), key)
+        self.discard(name)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        array = DiskArray(self.folder / f"{_stem(name)}.{key}.bin", shape, dtype, key)
+        size, free = prod(array.shape) * array.dtype.itemsize, shutil.disk_usage(self.folder).free
+        if size > free:
+            raise LimitError(
+                f"{self.folder}: {name} needs {size / 1e9:.2f} GB of disk and {free / 1e9:.2f} GB "
+                "is free. Free some space, or write the output to another disk."
+            )
+        with array.path.open("wb") as file:
+            file.truncate(size)
+        return array
+
+
+def _stem(name: str) -> str:
+    """A readable file name that no other name shares, even where case is ignored."""
+    plain = re.sub(r"[^A-Za-z0-9]+", "_", name)[:40]
+    return f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _copy(source: GridArray, target: Writable, tile: Tile) -> None:
+    target[tile.slices] = source.read(tile)
