@@ -1,0 +1,13 @@
+"""Measure gspm beside its peers: `python -m benchmarks [TOPIC]...` prints a Markdown table."""
+
+import sys
+from importlib import import_module
+
+TOPICS = ("terrain", "anfis", "forest", "mars", "mapping", "accuracy", "water", "optimisers")
+VERDICTS = {True: "met", False: "**missed**", None: ""}
+
+print("| Work | gspm | Peer | Result | Target | |\n|---|---|---|---|---|---|")
+for topic in sys.argv[1:] or TOPICS:
+    for row in import_module(f"benchmarks.{topic}").measure():
+        cells = (row.work, row.ours, row.peer, row.result, row.target, VERDICTS[row.met])
+        print(f"| {' | '.join(cells)} |", flush=True)
