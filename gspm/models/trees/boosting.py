@@ -16,6 +16,8 @@ from gspm.models.contract import BinaryClassifier, row_weights
 from gspm.models.trees.flat import FlatTrees, Nodes
 from gspm.threads import resolve_jobs
 
+_BINS = 255
+
 
 class _Boosting(BaseEstimator):
     def __init__(
@@ -50,13 +52,16 @@ class _Boosting(BaseEstimator):
             early_stopping=False,
             random_state=self.random_state,
         )
+        # Given weights, scikit-learn takes ten times as long to bin the inputs as to boost.
+        edges = [_bin_edges(column) for column in X.T.astype(np.float64)]
+        bins = np.column_stack([np.searchsorted(*pair) for pair in zip(edges, X.T, strict=True)])
         # One thread: OpenMP's spinning workers collapse when fits run side by side.
         with _openmp().limit(limits=1):
-            booster.fit(X, y, sample_weight=None if (weights == 1).all() else weights)
+            booster.fit(bins, y, sample_weight=None if (weights == 1).all() else weights)
         # scikit-learn has no public view of these trees; the tests compare the predictions.
-        fields = ("left", "right", "feature_idx", "num_threshold", "value", "count")
+        table = np.array([np.pad(own, (0, _BINS - len(own))) for own in edges])
         self.trees_ = FlatTrees.from_nodes(
-            [Nodes(*(tree.nodes[field] for field in fields)) for (tree,) in booster._predictors]
+            [_unbinned(tree.nodes, table) for (tree,) in booster._predictors]
         )
         self.baseline_ = booster._baseline_prediction.item()
         return self
@@ -115,6 +120,21 @@ class BoostingRegressor(RegressorMixin, _Boosting):
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the boosted prediction."""
         return self._boosted_score(X)
+
+
+def _bin_edges(column: np.ndarray) -> np.ndarray:
+    """Return the edges that scikit-learn would choose for rows of equal weight."""
+    distinct = np.unique(column)
+    if len(distinct) <= _BINS:
+        return (distinct[:-1] + distinct[1:]) / 2
+    percents = np.linspace(0, 100, _BINS + 1)[1:-1]
+    return np.unique(np.percentile(np.sort(column), percents, method="averaged_inverted_cdf"))
+
+
+def _unbinned(nodes: np.ndarray, edges: np.ndarray) -> Nodes:
+    feature = nodes["feature_idx"]
+    threshold = edges[feature, nodes["num_threshold"].astype(np.intp)]
+    return Nodes(nodes["left"], nodes["right"], feature, threshold, nodes["value"], nodes["count"])
 
 
 @cache

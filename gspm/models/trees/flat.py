@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gspm.errors import InputError
 from gspm.io.saved import storable
-from gspm.models.trees.kernel import add_leaves
+from gspm.models.trees.crown import lay_out
+from gspm.models.trees.kernel import BLOCK, Program, add_leaves
 from gspm.threads import over_slices
+
+_DAMAGED = "The saved trees are damaged. Fit the model again."
 
 
 class Nodes(NamedTuple):
@@ -72,18 +76,23 @@ class FlatTrees:
 
     def total(self, X: np.ndarray, jobs: int = 1) -> np.ndarray:
         """Return, for each finite float32 row, the sum of the leaves that it reaches."""
-        if not self._is_sound(X.shape[1]):
-            raise InputError("The saved trees are damaged. Fit the model again.")
-        columns = np.ascontiguousarray(X.T)
+        program = self._program(X.shape[1])
+        rows = X if X.flags.f_contiguous else np.ascontiguousarray(X)
         totals = np.zeros(len(X))
-
-        def work(rows: slice) -> None:
-            add_leaves(columns, rows.start, rows.stop, *vars(self).values(), totals)
-
-        over_slices(work, len(X), jobs, step=512)
+        over_slices(lambda part: add_leaves(program, rows, part, totals), len(X), jobs, step=BLOCK)
         return totals
 
-    def _is_sound(self, features: int) -> bool:
+    def _program(self, features: int) -> Program:
+        if self not in _programs:
+            if not self._is_sound():
+                raise InputError(_DAMAGED)
+            arrays = self.starts, self.feature, self.threshold, self.children, self.value
+            _programs[self] = lay_out(*arrays)
+        if _programs[self].feature.max() >= features:
+            raise InputError(_DAMAGED)
+        return _programs[self]
+
+    def _is_sound(self) -> bool:
         """Tell whether the kernel, which checks no bounds, can follow these arrays."""
         count = np.size(self.value)
         expected = [
@@ -105,7 +114,18 @@ class FlatTrees:
         first, second = self.children.T
         leaf = (first == node) & (second == node)
         onward = (np.minimum(first, second) > node) & (np.maximum(first, second) < end)
-        return bool((leaf | onward).all() and self.feature.max() < features)
+        if not (leaf | onward).all():
+            return False
+        named_once = np.concatenate([self.starts[:-1], self.children[~leaf].ravel()])
+        return bool(
+            (np.bincount(named_once, minlength=count) == 1).all()
+            and np.isfinite(self.threshold).all()
+            and np.isfinite(self.value).all()
+        )
+
+
+# Kept beside the trees, not in them, so that a program is never saved and never read from a file.
+_programs: WeakKeyDictionary[FlatTrees, Program] = WeakKeyDictionary()
 
 
 def _float32_below(thresholds: np.ndarray) -> np.ndarray:
