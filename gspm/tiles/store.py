@@ -65,11 +65,7 @@ class Store:
 
     def keep(self, name: str, source: GridArray, runner: Runner, halo: int = 0) -> Writable:
         """Work out a lazy array once, tile by tile, and keep it."""
-
-        def build(array: Writable) -> None:
-            tiles = runner.tiles(source.shape, bytes_per_cell=64, halo=halo)
-            runner.map(partial(_copy, source, array), tiles, name)
-
+        build = partial(copy_tiles, source, runner=runner, label=name, halo=halo)
         return self.array(name, source.key, source.shape, source.dtype, build)
 
     @contextmanager
@@ -115,6 +111,14 @@ class Store:
         with array.path.open("wb") as file:
             file.truncate(size)
         return array
+
+
+def copy_tiles(
+    source: GridArray, target: Writable, runner: Runner, label: str | None = None, halo: int = 0
+) -> None:
+    """Fill `target` from `source`, which reads up to `halo` cells around each tile."""
+    tiles = runner.tiles(source.shape, bytes_per_cell=64, halo=halo)
+    runner.map(partial(_copy, source, target), tiles, label)
 
 
 def _stem(name: str) -> str:

@@ -1,0 +1,56 @@
+"""Settings of the factors that are derived from a DEM."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gspm.errors import LimitError
+from gspm.factors.sea import SEA_AREA
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+MAX_WINDOW_CELLS = 1001
+
+
+class TerrainOptions(BaseModel):
+    """How factors are derived. Sizes left out follow from the cell size.
+
+    Attributes
+    ----------
+    routing : {"multiple", "d8"}
+        The flow behind `accumulation`, `twi` and `spi`. Streams always follow D8.
+    stream_area : float, optional
+        Square metres that must drain through a cell to make it a stream.
+    small_window, medium_window, large_window : float, optional
+        Widths in metres, rounded to an odd number of cells.
+    sea_area : float
+        The least area, in square metres, of zeros that count as sea. Zero masks nothing.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    routing: Literal["multiple", "d8"] = "multiple"
+    stream_area: Positive | None = None
+    small_window: Positive | None = None
+    medium_window: Positive | None = None
+    large_window: Positive | None = None
+    sea_area: float = Field(SEA_AREA, ge=0, allow_inf_nan=False)
+
+    def resolved(self, spacing: float) -> Self:
+        """Fill in every size for cells of `spacing` metres.
+
+        >>> TerrainOptions().resolved(30.0).large_window
+        1350.0
+        """
+        # Lidar cells are far finer than hillslopes and channel heads, so count in coarser steps.
+        step = min(max(spacing, 10.0), 10 * spacing)
+        windows = {"small_window": 5 * step, "medium_window": 15 * step, "large_window": 45 * step}
+        defaults = windows | {"stream_area": 500 * step**2}
+        sizes = {name: getattr(self, name) or default for name, default in defaults.items()}
+        for name in windows:
+            if sizes[name] > MAX_WINDOW_CELLS * spacing:
+                raise LimitError(
+                    f"terrain.{name}: {sizes[name]:g} m is over the limit of {MAX_WINDOW_CELLS} "
+                    f"cells of {spacing:g} m. Use a narrower window or a coarser DEM."
+                )
+        return self.model_copy(update=sizes)

@@ -1,0 +1,77 @@
+"""Statistics over square windows, which ignore NaN and do not depend on where a block starts.
+
+Every function takes values with `radius` more cells on each side than it returns, and gives NaN
+where the centre is NaN.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from gspm.terrain.surface import Block
+
+# Running sums of floats would round differently in every tile. Integers do not round.
+_STEPS_PER_UNIT = 2.0**20
+
+
+def mean(values: Block, radius: int) -> Block:
+    """Mean of each window, exact to a millionth of a unit."""
+    out = np.empty(_centres(values, radius).shape, np.float32)
+    totals = np.zeros((2, values.shape[1]), np.int64)
+    _mean(np.ascontiguousarray(values, np.float32), radius, totals[0], totals[1], out)
+    return out
+
+
+def position(elevation: Block, radius: int) -> Block:
+    """Topographic position index (Weiss 2001): height above the window's mean."""
+    return _centres(elevation, radius) - mean(elevation, radius)
+
+
+def relief(elevation: Block, radius: int) -> Block:
+    """Local relief: the window's highest elevation less its lowest."""
+    highest, lowest = (_extreme(pick, elevation, 2 * radius + 1) for pick in (np.fmax, np.fmin))
+    return highest - lowest + _centres(elevation, radius) * 0
+
+
+def _centres(values: Block, radius: int) -> Block:
+    return values[radius : values.shape[0] - radius, radius : values.shape[1] - radius]
+
+
+def _extreme(pick: np.ufunc, values: Block, width: int) -> Block:
+    """Each step joins four overlapping windows into one of up to twice the width."""
+    covered = 1
+    while covered < width:
+        shift = min(covered, width - covered)
+        values = pick(values[:-shift], values[shift:])
+        values = pick(values[:, :-shift], values[:, shift:])
+        covered += shift
+    return values
+
+
+@njit(nogil=True, cache=True)
+def _add_row(row: Block, sign: int, sums: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
+    for column in range(row.size):
+        known = row[column] == row[column]
+        sums[column] += sign * np.int64(row[column] * _STEPS_PER_UNIT if known else 0.0)
+        counts[column] += sign * known
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _mean(
+    values: Block, radius: int, sums: NDArray[np.int64], counts: NDArray[np.int64], out: Block
+) -> None:
+    """`sums` and `counts` hold, for each column, the rows that the window covers."""
+    span = 2 * radius
+    for last in range(values.shape[0]):
+        _add_row(values[last], np.int64(1), sums, counts)
+        if last < span:
+            continue
+        row, total, count = last - span, 0, 0
+        for column in range(span):
+            total, count = total + sums[column], count + counts[column]
+        for column in range(out.shape[1]):
+            total, count = total + sums[column + span], count + counts[column + span]
+            centre = values[row + radius, column + radius]
+            out[row, column] = total / (count * _STEPS_PER_UNIT) if centre == centre else np.nan
+            total, count = total - sums[column], count - counts[column]
+        _add_row(values[row], np.int64(-1), sums, counts)
