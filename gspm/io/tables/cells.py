@@ -1,0 +1,83 @@
+"""What a single cell holds: nothing, a number, a censored result, a date or words."""
+
+import re
+import unicodedata
+from datetime import date, time
+from typing import Any
+
+import pandas as pd
+
+MISSING = frozenset(
+    "na n/a n.a. n.a nan nat null none missing nodata ns nm nr nt n/s n/m ? . / <na> "
+    "#n/a #na #div/0! #value! #ref! #num! #name? #null! "
+    # USGS writes the reason for a gap in place of the value.
+    "ice eqp ssn dis mnt bkw rat "
+    "notanalysed notanalyzed notmeasured notsampled nottested notavailable notreported".split()
+)
+_FILLER = re.compile(r"[-–—_*]*")
+_NON_DETECT = re.compile(
+    r"<?(?:b\.?d\.?l?\.?|n\.?d\.?|n/d|bl[dq]|bql|[mr]?dl|rl|lo[dqr]|no[nt]-?detect(?:ed|able)?"
+    r"|belowdetection(?:limit)?|불검출|정량한계미만|未检出)"
+)
+ZERO_WORDS = frozenset({"nil", "absent"})
+NUMBER = re.compile(
+    r"(?:(?:nd|bdl)?\(?(?P<side>[<>≤≥])=?)?"
+    r"(?P<digits>[-+]?(?=[.,]?\d)[\d.,']+(?:e[-+]?\d+)?)[%°)]?"
+)
+_DATE_LIKE = re.compile(
+    r"\d{1,4}[-/.년年]\d{1,2}(?:[-/.월月].*)?|\d\d?[-/]\d{4}|\d\d?:\d\d.*|\d{0,2}[-/.]?"
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/.,]*\d[-\d,:/apm]*"
+    r"|[nsew]?-?\d+[°º].*\d.*"
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
+
+
+def cell_text(cell: Any) -> str:
+    """Return a cell as a user sees it: well 112 of a workbook is not "112.0"."""
+    if isinstance(cell, str):
+        if not (cell.isascii() and cell.isprintable()):
+            cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+        # The apostrophe is what keeps a spreadsheet from running the text as a formula.
+        return (cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell).strip()
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float):
+        return repr(float(cell)).removesuffix(".0")
+    return str(cell).removesuffix(" 00:00:00")
+
+
+def squeeze(text: str) -> str:
+    """Drop case, spaces and typographic forms, so that one pattern fits every spelling.
+
+    >>> squeeze("ND < ０.５"), squeeze("−1 234,5")
+    ('nd<0.5', '-1234,5')
+    """
+    # A space inside a number must stand between thousands: "7 8" is two numbers.
+    text = re.sub(r"(?<=\d) +(?=\d)(?!\d{3}(?!\d))", "_", unicodedata.normalize("NFKC", text))
+    return "".join(text.casefold().split()).translate(str.maketrans("−–’", "--'"))
+
+
+def is_missing(squeezed: str) -> bool:
+    """Tell whether a cell says that nothing was measured."""
+    return squeezed in MISSING or bool(_FILLER.fullmatch(squeezed))
+
+
+def is_non_detect(squeezed: str) -> bool:
+    """Tell whether a cell says "not detected" without giving the limit."""
+    return bool(_NON_DETECT.fullmatch(squeezed))
+
+
+def is_value(cell: Any) -> bool:
+    """Tell whether a cell is a number, a date or an angle, rather than a name or a remark."""
+    if not isinstance(cell, str):
+        return isinstance(cell, int | float | date | time)
+    text = squeeze(cell)
+    return bool(NUMBER.fullmatch(text) or _DATE_LIKE.fullmatch(text.replace("_", "")))
+
+
+def is_word(cell: Any) -> bool:
+    """Tell whether a cell could be a column's name. "Na" is sodium, and "NA" a gap."""
+    if is_value(cell):
+        return False
+    text = cell_text(cell)
+    return text in ("Na", "Nd") or not (is_missing(squeeze(text)) or is_non_detect(squeeze(text)))

@@ -1,0 +1,213 @@
+"""From one result a row, as the Water Quality Portal exports, to one sample a row."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from gspm import journal
+from gspm.errors import InputError
+from gspm.io.tables.cells import is_non_detect, squeeze
+from gspm.io.tables.layout import distinct_names, list_rows
+from gspm.io.tables.names import fold
+from gspm.io.tables.numbers import Kind, Readings, substitute
+from gspm.io.tables.units import ratio
+
+if TYPE_CHECKING:
+    from gspm.io.tables.table import Table
+
+_RESULT_ROLES = (
+    "unit fraction speciation condition detection_limit detection_unit lower upper".split()
+)
+
+
+@dataclass
+class Pivoted:
+    """The samples, and for each parameter its non-detects and the limits that came with it."""
+
+    frame: pd.DataFrame
+    non_detects: dict[str, pd.Series] = field(default_factory=dict)
+    limits: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+
+def long_columns(table: Table) -> tuple[str, str] | None:
+    """Return the parameter and value columns, or None for a table that is wide already."""
+    if table.options.long is False:
+        return None
+    if table.options.long:
+        return table.find(table.options.long[0]), table.find(table.options.long[1])
+    parameter, value = table.role("parameter"), table.role("value")
+    return (parameter, value) if parameter and value else None
+
+
+def pivot(table: Table, parameter: str, value: str) -> Pivoted:
+    """Give each parameter a column. A sample takes the row number of its first result."""
+    table = table.select(_is_result(table, parameter))
+    parameters, spellings = _codes(table.text(parameter), fold_case=True)
+    about_results = {parameter, value, *(table.role(role) for role in _RESULT_ROLES)}
+    others = [column for column in table.columns if column not in about_results]
+    samples, keys = _samples(table, others, parameters)
+    _, first = np.unique(samples, return_index=True)
+    kept = [
+        name for name in others if name in keys or _describes(table.frame[name], samples, first)
+    ]
+    frame = table.frame.iloc[first][kept]
+    results = _results(table, value).assign(sample=frame.index[samples])
+    groups = [
+        group
+        for code, rows in results.groupby(parameters)
+        for group in _comparable(spellings[code], rows)
+    ]
+    names = distinct_names([*kept, *(name for name, _ in groups)], table.name)[len(kept) :]
+    pivoted, columns = Pivoted(frame), {}
+    for name, (_, rows) in zip(names, groups, strict=True):
+        columns[name] = _gather(name, rows, table, pivoted)
+    pivoted.frame = pd.concat([frame, pd.DataFrame(columns, frame.index)], axis=1)
+    journal.note(
+        f"{table.name}: pivoted {len(results):,} results in long format to {len(frame):,} "
+        f"samples of {len(columns)} parameters, by {', '.join(keys) or 'order'} (--long)."
+    )
+    return pivoted
+
+
+def _codes(texts: pd.Series, fold_case: bool = False) -> tuple[np.ndarray, list[str]]:
+    """Number the distinct texts in order of appearance, and give the first spelling of each."""
+    codes, distinct = pd.factorize(texts.fillna("").to_numpy(object))
+    merged, _ = pd.factorize(np.array([t.casefold() if fold_case else t for t in distinct], object))
+    return merged[codes], list(distinct[np.unique(merged, return_index=True)[1]])
+
+
+def _role_text(table: Table, role: str) -> pd.Series:
+    column = table.role(role)
+    return table.text(column).fillna("") if column else pd.Series("", table.frame.index)
+
+
+def _is_result(table: Table, parameter: str) -> pd.Series:
+    """Leave out what is not a result for the water: blanks, spikes, sediment and tissue."""
+    activity, medium = _role_text(table, "activity"), _role_text(table, "medium")
+    controls = [kind for kind in activity.unique() if {"blank", "spike"} & {*kind.lower().split()}]
+    in_water = medium.isin([kind for kind in medium.unique() if fold(kind) in ("", "water")])
+    reasons = {
+        "no parameter is named": table.text(parameter).isna(),
+        "quality-control blanks or spikes": activity.isin(controls),
+        "not water samples": ~in_water & in_water.any(),
+    }
+    kept = pd.Series(True, table.frame.index)
+    for reason, left_out in reasons.items():
+        if left_out.any():
+            journal.note(f"{table.name}: skipped {list_rows(kept.index[left_out])} ({reason}).")
+            kept &= ~left_out
+    if not kept.any():
+        raise InputError(f"{table.name}: no row holds a result for a parameter in {parameter!r}.")
+    return kept
+
+
+def _refine(groups: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return pd.factorize(groups * (codes.max() + 1) + codes)[0]
+
+
+def _samples(
+    table: Table, others: list[str], parameters: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """Number the samples, and name the columns that tell them apart."""
+    stated = table.options.sample_columns
+    guessed = (table.role(role) for role in ("station", "date", "time"))
+    keys = [table.find(name) for name in stated] if stated else [k for k in guessed if k in others]
+    samples = np.zeros(len(parameters), dtype=np.int64)
+    for key in keys:
+        samples = _refine(samples, _codes(table.text(key))[0])
+    cells = _refine(samples, parameters).max() + 1
+    for column in [] if stated else others:
+        if cells == len(samples):
+            break
+        finer = _refine(samples, _codes(table.text(column))[0])
+        finer_cells = _refine(finer, parameters).max() + 1
+        # A depth or a second station column parts repeated results and keeps samples whole.
+        # A method or a result's own identifier would break every sample up.
+        whole = finer_cells / (finer.max() + 1) >= 0.6 * cells / (samples.max() + 1)
+        if finer_cells > cells and whole:
+            samples, cells, keys = finer, finer_cells, [*keys, column]
+    if not keys:  # nothing names the samples: the nth result of each parameter makes one
+        samples = pd.Series(parameters).groupby(parameters).cumcount().to_numpy()
+    return samples, [key for key in keys if key]
+
+
+def _describes(column: pd.Series, samples: np.ndarray, first: np.ndarray) -> bool:
+    """Tell whether a column holds something, and one thing for each sample."""
+    codes, distinct = pd.factorize(column.to_numpy())
+    return any(cell != "" for cell in distinct[:2]) and bool((codes == codes[first][samples]).all())
+
+
+def _side(condition: str) -> Kind:
+    """Read a detection condition such as "Not Detected", or a qualifier such as "<"."""
+    text = squeeze(condition)
+    if text in ("<", "u") or is_non_detect(text) or "below" in text or "notdetected" in text:
+        return Kind.BELOW
+    return Kind.ABOVE if text == ">" or "above" in text else Kind.MEASURED
+
+
+def _results(table: Table, value: str) -> pd.DataFrame:
+    """Return each row's number, kind, unit and limits. A non-detect takes its stated limit."""
+    readings = table.readings(value)
+    results = pd.DataFrame({"value": readings.values, "kind": readings.kinds}, table.frame.index)
+    for role in ("unit", "fraction", "speciation"):
+        results[role] = _role_text(table, role)
+    for role in ("lower", "upper", "detection_limit"):
+        column = table.role(role)
+        results[role] = table.readings(column).values if column else np.nan
+    codes, conditions = _codes(_role_text(table, "condition"))
+    sides = np.array([_side(condition) for condition in conditions], dtype=np.int8)[codes]
+    sides[readings.kinds == Kind.NON_DETECT] = Kind.BELOW
+    censored = sides != Kind.MEASURED
+    at_limit = censored & ~(results["value"] > 0) & results["detection_limit"].notna()
+    results.loc[at_limit, "value"] = results["detection_limit"]
+    limit_unit = _role_text(table, "detection_unit")
+    results.loc[at_limit & (limit_unit != ""), "unit"] = limit_unit
+    results["kind"] = np.where(censored, sides, readings.kinds)
+    results.loc[(sides == Kind.BELOW) & results["value"].isna(), "kind"] = Kind.NON_DETECT
+    return results
+
+
+def _comparable(parameter: str, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Split a parameter's results into named sets of one fraction, speciation and unit."""
+    rows = rows[rows["kind"] != Kind.MISSING]
+    several_fractions = rows["fraction"].nunique() > 1
+    for (fraction, speciation), part in rows.groupby(["fraction", "speciation"], sort=False):
+        name = f"{parameter}, {fraction}" if several_fractions and fraction else parameter
+        name = f"{name} {speciation}".strip()
+        units = list(part["unit"].value_counts().index)
+        # A result without a unit, as "ND" often is, belongs with the others.
+        if "" in units and (len(units) == 2 or part["value"][part["unit"] == ""].isna().all()):
+            units = [unit for unit in units if unit] or units
+            part = part.assign(unit=part["unit"].replace("", units[0]))
+        while units:
+            target = units[0]
+            factors = {unit: factor for unit in units if (factor := ratio(unit, target))}
+            same = part[part["unit"].isin(factors)].copy()
+            for column in ("value", "lower", "upper"):
+                same[column] *= same["unit"].map(factors).astype(float)
+            yield (f"{name} ({target})" if target and target != name else name), same
+            units = [unit for unit in units if unit not in factors]
+
+
+def _gather(name: str, rows: pd.DataFrame, table: Table, pivoted: Pivoted) -> pd.Series:
+    """Return one parameter's value for each sample, and record its non-detects and limits."""
+    label, index = f"{table.name}, {name!r}", pivoted.frame.index
+    readings = Readings(rows["value"].to_numpy(), rows["kind"].to_numpy())
+    by_sample = rows.assign(
+        value=substitute(readings, table.options.censored, label),
+        below=rows["kind"].isin([Kind.BELOW, Kind.NON_DETECT]),
+    ).groupby("sample")
+    if len(repeated := rows.index[rows["sample"].duplicated()]):
+        journal.note(
+            f"{label}: repeated results for one sample were averaged ({list_rows(repeated)}). "
+            "The setting sample_columns keeps them apart."
+        )
+    pivoted.non_detects[name] = by_sample["below"].all().reindex(index, fill_value=False)
+    if rows[["lower", "upper"]].notna().any(axis=None):
+        pivoted.limits[name] = by_sample[["lower", "upper"]].first().reindex(index)
+    return by_sample["value"].mean()
