@@ -1,0 +1,77 @@
+"""Hybrid learning (Jang 1993): least squares for the consequents, descent for the premises."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gspm.models.anfis.consequents import Solution, Solver
+from gspm.models.anfis.kernels import add_gradient
+from gspm.models.anfis.rows import Rows
+from gspm.models.anfis.system import Premises
+
+LONGEST_STEP = 2.0
+
+
+@dataclass
+class StepRule:
+    """Jang's step: 10 % longer after four falls of the error, 10 % shorter after two zigzags."""
+
+    length: float
+    errors: list[float] = field(default_factory=list)
+
+    def after(self, error: float) -> float:
+        """Return the length of the step that follows an epoch with this error."""
+        self.errors.append(error)
+        changes = np.sign(np.diff(self.errors[-5:])).tolist()
+        if changes in ([-1, -1, -1, -1], [1, -1, 1, -1]):
+            self.length *= 1.1 if changes[0] < 0 else 0.9
+            self.errors = [error]
+        return self.length
+
+
+def premise_gradient(rows: Rows, premises: Premises, solution: Solution) -> np.ndarray:
+    """Return the gradient of half the deviance by the steps that `Premises.moved` takes."""
+    errors = rows.block_weights * (rows.expected(solution.outputs) - rows.block_targets)
+    lines = rows.blocks[:, -solution.consequents.shape[2] :]
+    blame = np.zeros_like(solution.strengths)
+    for k, consequents in enumerate(solution.consequents):
+        blame += errors[:, k, None] * (consequents @ lines - solution.outputs[:, k, None])
+    blame *= solution.strengths
+    gradient = np.zeros(premises.sets.shape)
+    add_gradient(rows.blocks, premises.antecedents, premises.kinds, premises.sets, blame, gradient)
+    return gradient[:, : premises.free]
+
+
+def learn(
+    solver: Solver,
+    premises: Premises,
+    solution: Solution,
+    checking: Rows | None,
+    epochs: int,
+    step_size: float,
+    patience: int,
+) -> tuple[Premises, Solution, np.ndarray]:
+    """Train, and return the best epoch's model and each epoch's training and checking loss.
+
+    The first epoch is the start. With `checking` rows the best epoch is theirs, and training stops
+    `patience` epochs after it.
+    """
+    rows, step = solver.rows, StepRule(step_size)
+    best, best_epoch, lowest = (premises, solution), 0, np.inf
+    losses = []
+    for epoch in range(epochs):
+        if epoch:
+            gradient = premise_gradient(rows, premises, solution)
+            length = min(step.after(solver.cost(solution)), LONGEST_STEP)
+            premises = premises.moved(-length * gradient / (np.linalg.norm(gradient) or 1))
+            solution = solver.solve(premises, solver.next_penalty(solution), solution.outputs)
+        loss = judged = rows.loss(solution.deviance)
+        if checking:
+            outputs = premises.evaluate(checking.blocks, solution.consequents)[1]
+            judged = checking.loss(checking.deviance(outputs))
+        losses.append((loss, judged if checking else np.nan))
+        if judged < lowest:
+            best, best_epoch, lowest = (premises, solution), epoch, judged
+        if checking and epoch - best_epoch >= patience:
+            break
+    return *best, np.array(losses)

@@ -1,0 +1,143 @@
+"""The settings that both estimators share, and the way from rows to a fuzzy system."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from gspm.errors import InputError, suggest
+from gspm.models.anfis import hybrid
+from gspm.models.anfis.consequents import Solver
+from gspm.models.anfis.rows import Rows
+from gspm.models.anfis.search import SEARCHES, Search
+from gspm.models.anfis.starts import INITS, Layout
+from gspm.models.anfis.system import MEMBERSHIPS, Premises
+from gspm.optimize import METHODS
+from gspm.threads import resolve_jobs
+
+DEFAULT_EVALUATIONS = {"hybrid": 200, "premise": 1_000, "all": 20_000}
+PREMISE_ROWS = 20_000  # more rows than this hardly move the premises; consequents use them all
+FEWEST_CHECKING_ROWS = 5
+
+Trained = tuple[Premises, np.ndarray, np.ndarray]  # premises, consequents, history
+
+
+class Trainer(BaseEstimator):
+    """Holds the settings, which `ANFISRegressor` documents."""
+
+    def __init__(
+        self,
+        n_rules: int | str = "auto",
+        *,
+        trainer: str = "hybrid",
+        search: str = "premise",
+        init: str = "kmeans",
+        membership: str = "gaussian",
+        order: int = 1,
+        ridge: float | str = "auto",
+        n_sets: int | str = "auto",
+        radius: float = 0.5,
+        population: int | str = "auto",
+        max_evaluations: int | str = "auto",
+        trainer_options: Mapping[str, float] | None = None,
+        step_size: float = 0.2,
+        validation_fraction: float = 0.2,
+        patience: int = 20,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_rules = n_rules
+        self.trainer = trainer
+        self.search = search
+        self.init = init
+        self.membership = membership
+        self.order = order
+        self.ridge = ridge
+        self.n_sets = n_sets
+        self.radius = radius
+        self.population = population
+        self.max_evaluations = max_evaluations
+        self.trainer_options = trainer_options
+        self.step_size = step_size
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _check_settings(self) -> None:
+        for name, choices in [
+            ("trainer", ("hybrid", *METHODS)),
+            ("search", SEARCHES),
+            ("init", INITS),
+            ("membership", MEMBERSHIPS),
+        ]:
+            if (value := getattr(self, name)) not in choices:
+                raise InputError(f"There is no {name} {value!r}. {suggest(str(value), choices)}")
+        for name, kind, rule, allowed in [
+            ("n_rules", Integral, "'auto' or a whole number from 1", lambda v: v >= 1),
+            ("n_sets", Integral, "'auto' or a whole number from 2", lambda v: v >= 2),
+            ("population", Integral, "'auto' or a whole number from 4", lambda v: v >= 4),
+            ("max_evaluations", Integral, "'auto' or a whole number from 1", lambda v: v >= 1),
+            ("ridge", Real, "'auto' or a number from 0", lambda v: 0 <= v < np.inf),
+            ("order", Integral, "0 or 1", lambda v: v in (0, 1)),
+            ("radius", Real, "a number above 0", lambda v: 0 < v < np.inf),
+            ("step_size", Real, "a number above 0", lambda v: v > 0),
+            ("validation_fraction", Real, "between 0 and 0.5", lambda v: 0 <= v <= 0.5),
+            ("patience", Integral, "a whole number from 1", lambda v: v >= 1),
+        ]:
+            value = getattr(self, name)
+            automatic = rule.startswith("'auto'") and self._given(name) is None
+            if not (automatic or (isinstance(value, kind) and allowed(value))):
+                raise InputError(f"{name} must be {rule}, not {value!r}.")
+
+    def _given(self, name: str) -> Any:
+        """Return a setting, or None if it is automatic."""
+        value = getattr(self, name)
+        return None if isinstance(value, str) and value == "auto" else value
+
+    def _train(self, rows: Rows, checking: Rows | None) -> Trained:
+        seed = self.random_state
+        rng = np.random.default_rng(
+            seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed
+        )
+        solver = Solver(rows, 1 + self.order * rows.inputs.shape[1], self._given("ridge"))
+        kind = MEMBERSHIPS.index(self.membership)
+        layout = Layout(self.init, kind, self._given("n_rules"), self._given("n_sets"), self.radius)
+        mode = "hybrid" if self.trainer == "hybrid" else self.search
+        budget = self._given("max_evaluations") or DEFAULT_EVALUATIONS[mode]
+        if mode == "hybrid":
+            return self._learn(solver, layout, checking, budget, rng)
+        if checking:
+            raise InputError("Only trainer='hybrid' uses checking data. Leave out X_val and y_val.")
+        population = self._given("population") or int(np.clip(budget**0.5 / 2, 4, 50))
+        jobs = resolve_jobs(self.n_jobs)
+        search = Search(self.trainer, population, budget, self.trainer_options, jobs, rng)
+        if mode == "all":
+            return search.everything(solver, *layout.start(solver, rng))
+        sample = replace(solver, rows=rows.thinned(PREMISE_ROWS, rng))
+        start, solution = layout.start(sample, rng)
+        premises, history = search.premises(sample, start, solution)
+        return premises, solver.settle(premises, solution).consequents, history
+
+    def _learn(
+        self,
+        solver: Solver,
+        layout: Layout,
+        checking: Rows | None,
+        epochs: int,
+        rng: np.random.Generator,
+    ) -> Trained:
+        rows = solver.rows.thinned(PREMISE_ROWS, rng)
+        enough = self.validation_fraction * len(rows) >= FEWEST_CHECKING_ROWS
+        if not checking and enough and epochs > 1:
+            rows, checking = rows.split(self.validation_fraction, rng)
+        sample = replace(solver, rows=rows)
+        premises, solution, self.epoch_losses_ = hybrid.learn(
+            sample, *layout.start(sample, rng), checking, epochs, self.step_size, self.patience
+        )
+        best = np.minimum.accumulate(self.epoch_losses_[:, 0])
+        history = np.column_stack([np.arange(1, len(best) + 1), best])
+        return premises, solver.settle(premises, solution).consequents, history
