@@ -66,8 +66,9 @@ def require_count(name: str, value: Any, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
-def require_between(name: str, value: Any, low: float = 0, high: float = np.inf) -> None:
-    """Refuse a parameter that is not a number strictly between `low` and `high`."""
-    if not isinstance(value, Real) or not low < float(value) < high:
+def require_between(name: str, value: Any, high: float = np.inf, *, zero: bool = False) -> None:
+    """Refuse a parameter that is not a number between zero, allowed if `zero`, and `high`."""
+    if not isinstance(value, Real) or not 0 <= float(value) < high or not (zero or value):
+        least = "of at least 0" if zero else "above 0"
         below = f" and below {high:g}" if high < np.inf else ""
-        raise InputError(f"{name} must be a number above {low:g}{below}, not {value!r}.")
+        raise InputError(f"{name} must be a number {least}{below}, not {value!r}.")

@@ -1,0 +1,5 @@
+"""Multivariate adaptive regression splines."""
+
+from gspm.models.mars.estimator import MARSRegressor
+
+__all__ = ["MARSRegressor"]
