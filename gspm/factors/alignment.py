@@ -1,0 +1,204 @@
+"""Rasters onto the study grid: copied where their cells coincide with it, else warped."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import ceil, floor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rasterio.crs import CRS
+from rasterio.enums import Resampling
+from rasterio.io import MemoryFile
+from rasterio.vrt import WarpedVRT
+
+from gspm.factors.plan import Kind
+from gspm.factors.projection import lattice, raster_positions
+from gspm.io.grid import Grid
+from gspm.io.rasters import Raster, moved, read_raw
+from gspm.tiles import GridArray, Runner, Store, Tile, cut
+from gspm.tiles.store import Writable
+
+_SAME_CELL = 1e-3
+_BANDS_AT_ONCE = 32
+# GDAL wants a CRS on both sides even when neither has one. Any will do.
+_STAND_IN = CRS.from_epsg(3857)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The `window` of a raster under the grid, and how many of its cells span one of the grid's.
+
+    When `aligned`, the window is the grid itself, and may overhang the raster.
+    """
+
+    window: Tile
+    aligned: bool
+    ratios: tuple[float, float]
+
+    def resampling(self, kind: Kind) -> Resampling:
+        """Codes and directions are never averaged."""
+        coarsening = min(self.ratios) > 1.99
+        if kind == "continuous":
+            return Resampling.average if coarsening else Resampling.bilinear
+        return Resampling.mode if coarsening and kind == "categorical" else Resampling.nearest
+
+
+def place(raster: Raster, grid: Grid) -> Placement:
+    x, y = lattice(grid.bounds)
+    rows, columns = raster_positions(raster, grid, x, y)
+    down = rows - (grid.transform.f - y) / grid.spacing
+    across = columns - (x - grid.transform.c) / grid.spacing
+    top, left = np.round(down[0]), np.round(across[0])
+    if np.abs([down - top, across - left]).max() <= _SAME_CELL:
+        top, left = int(top), int(left)
+        return Placement(Tile(top, top + grid.shape[0], left, left + grid.shape[1]), True, (1, 1))
+    steps = np.array([[0, 1, 0], [0, 0, 1]]) * grid.spacing
+    centre = np.array(raster_positions(raster, grid, x.mean() + steps[0], y.mean() + steps[1]))
+    ratios = np.hypot(*(centre[:, 1:] - centre[:, :1]).T)
+    window = _around(rows, columns, ratios.max()).clipped(raster.shape)
+    return Placement(window, False, (float(ratios[0]), float(ratios[1])))
+
+
+def _around(rows: NDArray[np.float64], columns: NDArray[np.float64], ratio: float) -> Tile:
+    box = Tile(floor(rows.min()), ceil(rows.max()), floor(columns.min()), ceil(columns.max()))
+    # Room for the resampling kernel, and for edges that bulge between the sampled points.
+    return box.padded(ceil(3 + 2 * ratio + max(box.shape) / 500))
+
+
+def by_origin(rasters: Iterable[Raster]) -> list[list[Raster]]:
+    """Group the bands that can be read in one pass."""
+    groups = defaultdict(list)
+    for raster in rasters:
+        groups[raster.origin].append(raster)
+    return [
+        bands[start : start + _BANDS_AT_ONCE]
+        for bands in groups.values()
+        for start in range(0, len(bands), _BANDS_AT_ONCE)
+    ]
+
+
+def copy_windows(
+    names: dict[Raster, str], grid: Grid, runner: Runner, store: Store
+) -> dict[Raster, GridArray]:
+    """Decode the part of each raster that lies under the grid, once, into the store."""
+    copies: dict[Raster, GridArray] = {}
+    for bands in by_origin(names):
+        window = place(bands[0], grid).window
+
+        def fill(targets: dict[Raster, Writable], window: Tile = window) -> None:
+            first = next(iter(targets))
+            # A file stored in strips decodes whole rows, whatever part of them is asked for.
+            strips = first.block[1] >= first.shape[1]
+            tiles = runner.tiles(window.shape, 16 + 12 * len(targets), strips=strips)
+            runner.map(partial(_copy, targets, window), tiles, f"Reading {first.name}")
+
+        def stored(band: Raster, build: Any, window: Tile = window) -> GridArray:
+            key = [band.key(), window]
+            copies[band] = store.array(f"read {names[band]}", key, window.shape, np.float32, build)
+            return copies[band]
+
+        _build_together(bands, {}, stored, fill)
+    return copies
+
+
+def _build_together(
+    bands: Sequence[Raster],
+    targets: dict[Raster, Writable],
+    stored: Callable[[Raster, Callable[[Writable], None]], GridArray],
+    fill: Callable[[dict[Raster, Writable]], None],
+) -> None:
+    """Nest the builds of the bands that the store lacks, so that one pass fills them all."""
+    if not bands:
+        if targets:
+            fill(targets)
+        return
+    built = []
+
+    def build(target: Writable) -> None:
+        built.append(target)
+        _build_together(bands[1:], targets | {bands[0]: target}, stored, fill)
+
+    stored(bands[0], build)
+    if not built:
+        _build_together(bands[1:], targets, stored, fill)
+
+
+def _copy(targets: dict[Raster, Writable], window: Tile, tile: Tile) -> None:
+    bands = list(targets)
+    wanted = Tile(*map(int, np.add(tile, [window.top] * 2 + [window.left] * 2)))
+    held = wanted.clipped(bands[0].shape)
+    if held != wanted:
+        for target in targets.values():
+            target[tile.slices] = np.float32(np.nan)
+    if min(held.shape) > 0:
+        (raw,) = read_raw(bands, [held.slices])
+        for band, values in zip(bands, raw, strict=True):
+            targets[band][held.within(window)] = band.clean(values)
+
+
+def resample(
+    name: str, raster: Raster, copy: GridArray, kind: Kind, grid: Grid, runner: Runner, store: Store
+) -> GridArray:
+    """Bring a raster's copied window onto the grid.
+
+    The blocks depend only on the two resolutions, so no budget or thread count changes a bit.
+    """
+    placement = place(raster, grid)
+    if placement.aligned:
+        return copy
+    method = placement.resampling(kind)
+    side = int(np.clip(1024 / max(placement.ratios), 1, 512))
+
+    def build(target: Writable) -> None:
+        task = partial(_warp, raster, copy, placement, method, grid, target)
+        runner.map(task, cut(grid.shape, (side, side)), f"Aligning {name}")
+
+    key = [copy.key, method.name, grid.transform[:6], grid.crs and grid.crs.to_wkt()]
+    return store.array(f"aligned {name}", key, grid.shape, np.float32, build)
+
+
+def _warp(
+    raster: Raster,
+    copy: GridArray,
+    placement: Placement,
+    method: Resampling,
+    grid: Grid,
+    target: Writable,
+    block: Tile,
+) -> None:
+    part = Grid(block.shape, moved(grid.transform, block.top, block.left), grid.crs)
+    rows, columns = raster_positions(raster, grid, *lattice(part.bounds, 9))
+    top, left = placement.window.top, placement.window.left
+    under = _around(rows - top, columns - left, max(placement.ratios)).clipped(copy.shape)
+    if min(under.shape) <= 0:
+        target[block.slices] = np.float32(np.nan)
+        return
+    values = copy.read(under)
+    # GDAL has much quicker kernels for a source that declares no nodata.
+    nodata = np.nan if np.isnan(values).any() else None
+    transform = moved(raster.transform, top + under.top, left + under.left)
+    with MemoryFile() as memory:
+        size = *under.shape[::-1], 1
+        with memory.open(
+            "GTiff", *size, raster.crs or _STAND_IN, transform, "float32", nodata
+        ) as file:
+            file.write(values, 1)
+        with (
+            memory.open() as source,
+            WarpedVRT(
+                source,
+                crs=grid.crs or _STAND_IN,
+                transform=part.transform,
+                height=block.shape[0],
+                width=block.shape[1],
+                nodata=np.nan,
+                resampling=method,
+                tolerance=_SAME_CELL,
+                XSCALE=min(1, 1 / placement.ratios[1]),
+                YSCALE=min(1, 1 / placement.ratios[0]),
+            ) as warped,
+        ):
+            target[block.slices] = warped.read(1)

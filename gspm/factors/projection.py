@@ -1,0 +1,109 @@
+"""Moving coordinates between CRSs, and saying where things lie."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyproj
+from affine import Affine
+from numpy.typing import NDArray
+from pyproj.exceptions import ProjError
+from rasterio.crs import CRS
+
+from gspm.errors import InputError
+from gspm.io.grid import Grid
+from gspm.io.rasters import Raster, apply
+
+WGS84 = CRS.from_epsg(4326)
+Pair = tuple[NDArray[np.float64], NDArray[np.float64]]
+
+
+def project(source: CRS | None, target: CRS | None, x: Any, y: Any) -> Pair:
+    """Transform eastings and northings. Those with no place in `target` become NaN."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    if source is None or target is None or source == target:
+        return x, y
+    # pyproj takes an array of one element for a number, and NumPy warns of it.
+    pairs = np.append(x, 0), np.append(y, 0)
+    moved = np.array(_transformer(source.to_wkt(), target.to_wkt()).transform(*pairs))[:, :-1]
+    moved[~np.isfinite(moved)] = np.nan
+    return moved[0].reshape(x.shape), moved[1].reshape(y.shape)
+
+
+@lru_cache(maxsize=64)
+def _transformer(source: str, target: str) -> pyproj.Transformer:
+    try:
+        return pyproj.Transformer.from_crs(source, target, always_xy=True)
+    except ProjError as error:
+        raise InputError(
+            f"There is no way from {pyproj.CRS(source).name} to {pyproj.CRS(target).name}. "
+            "Give the input its true CRS with its setting crs."
+        ) from error
+
+
+def on_earth(crs: CRS | None) -> CRS | None:
+    """Treat a local engineering CRS, which GIS programs write for "unknown", as none."""
+    if not crs or not (crs.is_projected or crs.is_geographic):
+        return None
+    return None if pyproj.CRS(crs.to_wkt()).name.startswith("Undefined") else crs
+
+
+def lattice(bounds: Sequence[float], side: int = 33) -> Pair:
+    """Points spread evenly over a rectangle, its edges included."""
+    x, y = np.meshgrid(np.linspace(*bounds[::2], side), np.linspace(*bounds[1::2], side))
+    return x.ravel(), y.ravel()
+
+
+def raster_positions(raster: Raster, grid: Grid, x: Any, y: Any) -> Pair:
+    """Fractional rows and columns of a raster, at points in the grid's CRS."""
+    x, y = project(grid.crs, raster.crs, x, y)
+    if raster.crs and raster.crs.is_geographic:
+        # Longitudes may run from 0 to 360, or across the date line.
+        middle = np.mean(raster.bounds[::2])
+        x = x - 360 * np.round((x - middle) / 360)
+    return apply(~raster.transform, x, y)[::-1]
+
+
+def covers(raster: Raster, grid: Grid, x: Any, y: Any) -> NDArray[np.bool_]:
+    rows, columns = raster_positions(raster, grid, x, y)
+    slack = 1e-3
+    height, width = np.add(raster.shape, slack)
+    return (rows >= -slack) & (rows <= height) & (columns >= -slack) & (columns <= width)
+
+
+def cells_of(grid: Grid, x: Any, y: Any) -> NDArray[np.int64]:
+    """The cell under each point, or -1."""
+    column = np.floor((x - grid.transform.c) / grid.spacing)
+    row = np.floor((grid.transform.f - y) / grid.spacing)
+    inside = (row >= 0) & (row < grid.shape[0]) & (column >= 0) & (column < grid.shape[1])
+    return np.where(inside, row * grid.shape[1] + column, -1).astype(np.int64)
+
+
+def pixel_size(transform: Affine) -> tuple[float, float]:
+    return float(np.hypot(transform.a, transform.d)), float(np.hypot(transform.b, transform.e))
+
+
+def crs_name(crs: CRS | None) -> str:
+    return "no CRS" if crs is None else _name(crs.to_wkt())
+
+
+@lru_cache(maxsize=64)
+def _name(wkt: str) -> str:
+    crs = pyproj.CRS(wkt)
+    code = crs.to_json_dict().get("id")
+    return f"{code['authority']}:{code['code']}" if code else crs.name
+
+
+def extent(bounds: Sequence[float], crs: CRS | None) -> str:
+    west, south, east, north = (f"{v:.{4 if abs(v) <= 360 else 0}f}" for v in bounds)
+    return f"x {west} to {east}, y {south} to {north} ({crs_name(crs)})"
+
+
+def both_extents(bounds: Sequence[float], crs: CRS | None, grid: Grid) -> str:
+    """Say where an input and the grid lie, in numbers that can be compared."""
+    text = f"It spans {extent(bounds, crs)}; the grid spans {extent(grid.bounds, grid.crs)}"
+    x, y = project(grid.crs, crs, *lattice(grid.bounds, 3))
+    if crs and grid.crs and crs != grid.crs and np.isfinite([x, y]).all():
+        text += f", which is {extent((x.min(), y.min(), x.max(), y.max()), crs)}"
+    return text + "."

@@ -1,0 +1,193 @@
+"""How users say where an input is, and what gspm must not guess about it."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+from pyproj import CRS as Projection
+from pyproj.exceptions import CRSError
+from rasterio.crs import CRS
+
+from gspm.errors import InputError
+from gspm.io.paths import InputPath
+from gspm.io.raster_sources import is_folder, is_raster
+from gspm.io.tables import TableOptions
+
+ZUnit = Literal["m", "ft", "us-ft", "cm"]
+DEFAULT_RINGS = [200.0, 500.0, 1000.0, 2000.0]
+# The colon must follow a file's extension, so the one in C:\data is left alone.
+_FILE_AND_PART = re.compile(r"(.+?\.[A-Za-z]\w{1,7}):(.+)")
+
+
+def listed(value: Any) -> Any:
+    """Let one item stand for a list of one."""
+    return value if value is None or isinstance(value, list | tuple) else [value]
+
+
+def _read_rings(value: Any) -> Any:
+    if isinstance(value, bool):
+        return DEFAULT_RINGS if value else []
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _check_rings(rings: list[float]) -> list[float]:
+    rings = rings[1:] if rings[:1] == [0] else rings
+    if not all(inner < outer for inner, outer in pairwise([0, *rings])):
+        raise ValueError("rings are distances in metres that increase, such as 200, 500, 1000.")
+    return rings
+
+
+Rings = Annotated[list[float], BeforeValidator(_read_rings), AfterValidator(_check_rings)]
+
+
+def split_part(text: str) -> tuple[str, str | None]:
+    r"""Split ``FILE:PART``.
+
+    >>> split_part(r"C:\data\rain.csv:mm/yr"), split_part(r"C:\data\dem.tif")
+    (('C:\\data\\rain.csv', 'mm/yr'), ('C:\\data\\dem.tif', None))
+    """
+    match = _FILE_AND_PART.fullmatch(text)
+    return (match[1], match[2]) if match else (text, None)
+
+
+class Source(BaseModel):
+    """A file, a folder or an object in memory. A bare path or object is accepted in its place."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    # The kinds for which the PART of FILE:PART is a column; otherwise it is a layer.
+    _kinds_with_column: ClassVar[tuple[str, ...]] = ()
+
+    path: InputPath | None = Field(None, description="The file or folder.")
+    data: Any = Field(None, description="From Python: an xarray object or a data frame.")
+    layer: str | None = Field(None, description="Which layer of a GeoPackage, KML or zip file.")
+    band: str | None = Field(None, description="Which band or variable: its name or number.")
+    crs: str | None = Field(None, description='Its true CRS, such as "EPSG:32611".')
+    nodata: list[float] | None = Field(
+        None, description='Values that mean nodata besides the tag; "none" guesses none.'
+    )
+    x: str | None = Field(None, description="A table's column of longitudes or eastings.")
+    y: str | None = Field(None, description="A table's column of latitudes or northings.")
+    table: TableOptions | None = Field(None, description="How to read this table.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, Source):
+            return dict(value)
+        if isinstance(value, bool | int | float | list):
+            raise ValueError(f"give one path, or a table of settings with a path, not {value!r}.")
+        settings = dict(value) if type(value) is dict else {"path": value}
+        given = settings.get("path")
+        if not isinstance(given, str | Path | None):
+            return settings | {"path": None, "data": given}
+        if isinstance(given, str):
+            settings["path"], part = split_part(given)
+            if part and is_raster(Path(settings["path"])):
+                settings["band"] = part
+            elif part:
+                has_column = settings.get("kind", "auto") in cls._kinds_with_column
+                settings["column" if has_column else "layer"] = part
+        return settings
+
+    @field_validator("nodata", mode="before")
+    @classmethod
+    def _read_nodata(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return [] if value.lower() == "none" else value.split(",")
+        return listed(value)
+
+    @field_validator("crs")
+    @classmethod
+    def _check_crs(cls, value: str | None) -> str | None:
+        try:
+            return value and Projection(value) and value
+        except CRSError:
+            raise ValueError(
+                f'{value!r} is not a CRS. Write its code, like "EPSG:32611".'
+            ) from None
+
+    @model_validator(mode="after")
+    def _check_origin(self) -> Self:
+        if self.path is None and self.data is None:
+            raise ValueError("the setting 'path' is needed.")
+        if isinstance(self.data, str):
+            raise ValueError("this input was an object in memory. Save it, and give its 'path'.")
+        return self
+
+    @property
+    def label(self) -> str:
+        """What messages call it: its path from here, if it lies below here."""
+        if self.path is None:
+            return f"the {type(self.data).__name__} in memory"
+        here = Path.cwd()
+        return str(self.path.relative_to(here) if here in self.path.parents else self.path)
+
+    @property
+    def stem(self) -> str:
+        if self.path is None:
+            name = getattr(self.data, "name", None)
+            return name if isinstance(name, str) else "layer"
+        return Path(self.path.name.removesuffix(".zip")).stem
+
+    @property
+    def is_raster(self) -> bool:
+        if self.path is None:
+            return not hasattr(self.data, "iloc")
+        return is_raster(self.path) or is_folder(self.path)
+
+    @property
+    def declared_crs(self) -> CRS | None:
+        return CRS.from_wkt(Projection(self.crs).to_wkt()) if self.crs else None
+
+    def require(self) -> None:
+        if self.path is not None and not self.path.exists():
+            raise InputError(f"{self.label} does not exist. Check its name and its folder.")
+
+    def how_to_set(self, key: str, value: object) -> str:
+        """Spell out a setting of this input, for a message."""
+        return f"--set {self.path.name} {key}={value}" if self.path else f"{key}={value!r}"
+
+
+class Layer(Source):
+    """A source of factors."""
+
+    _kinds_with_column = ("auto", "continuous", "categorical", "interpolate")
+
+    kind: Literal["auto", "continuous", "categorical", "distance", "interpolate"] = Field(
+        "auto", description="What to make of it; auto tells classes from numbers."
+    )
+    column: str | None = Field(None, description="The polygons' class, or the gauges' value.")
+    name: str | None = Field(None, description="Name of the factor.")
+    unit: str | None = Field(None, description="Unit of the factor, for legends.")
+    circular: bool | None = Field(None, description="Whether it is a direction, like aspect.")
+    rings: Rings | None = Field(None, description="Distance classes: true, or metres.")
+    power: float | None = Field(None, gt=0, le=6, description="Power of distance; 2 by default.")
+    density: bool | None = Field(None, description="Whether to add the density of its lines.")
+    bandwidth: float | None = Field(
+        None, ge=1, le=100_000, description="Width of the density kernel; 1000 m by default."
+    )
+    contacts: bool | None = Field(
+        None, description="Whether to add the distance to contacts between its classes."
+    )
+
+
+class PointSource(Source):
+    """An inventory."""
+
+    label_column: str | None = Field(
+        None, alias="label", description="A column that tells presences from absences."
+    )
+    threshold: float | None = Field(None, description="Labels at or above this are presences.")
+    presence: str | None = Field(None, description="The label that means presence.")
+
+    model_config = ConfigDict(populate_by_name=True)

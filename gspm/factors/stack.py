@@ -1,0 +1,159 @@
+"""The factors of a study on one grid, read a tile at a time."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gspm.factors.alignment import copy_windows, resample
+from gspm.factors.contacts import contact_distance
+from gspm.factors.dem import describe, terrain_factors
+from gspm.factors.dem_source import elevation_on
+from gspm.factors.plan import Factor, Kind, Plan, Planned, Recipe
+from gspm.factors.tally import settle
+from gspm.io.grid import Grid
+from gspm.io.rasters import Raster
+from gspm.tiles import DerivedArray, GridArray, Runner, Store, Tile
+
+if TYPE_CHECKING:
+    import xarray
+
+_CHUNK = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class FactorStack:
+    """Aligned factors. Arrays are float32 with NaN for nodata, and are read by slices.
+
+    Attributes
+    ----------
+    valid : GridArray of bool
+        Where every factor is finite, inside the study `area`. It holds `valid_cells` cells.
+    bias : GridArray, optional
+        Relative survey effort: never negative, and 0 where it is unknown.
+    inputs : dict
+        For each input that may have holes, an array that has them; the DEM comes first.
+    costs : dict
+        For each input whose holes shrink the study, the cells that they take.
+    """
+
+    grid: Grid
+    factors: list[Factor]
+    arrays: dict[str, GridArray]
+    valid: GridArray
+    valid_cells: int
+    elevation: GridArray | None
+    area: GridArray | None
+    bias: GridArray | None
+    inputs: dict[str, GridArray]
+    costs: dict[str, int]
+    recipe: Recipe
+
+    def read(self, tile: Tile) -> NDArray[np.float32]:
+        """The values of a tile, as (factors, rows, columns)."""
+        values = np.empty((len(self.factors), *tile.shape), np.float32)
+        for index, factor in enumerate(self.factors):
+            values[index] = self.arrays[factor.name].read(tile)
+        return values
+
+    def at(self, cells: NDArray[np.int64]) -> NDArray[np.float32]:
+        """The values of some cells, as (cells, factors)."""
+        return np.column_stack([self.arrays[factor.name].at(cells) for factor in self.factors])
+
+    @property
+    def dataset(self) -> "xarray.Dataset":
+        """The stack as a lazy dataset with `x` and `y` at the cell centres."""
+        import dask.array
+        import xarray
+
+        grid, meta = self.grid, np.empty((0, 0), np.float32)
+        rows, columns = grid.shape
+        variables = {
+            factor.name: (
+                ("y", "x"),
+                dask.array.from_array(self.arrays[factor.name], _CHUNK, fancy=False, meta=meta),
+                {"kind": factor.kind, "units": factor.unit, "classes": factor.classes},
+            )
+            for factor in self.factors
+        }
+        x, y = grid.centres(np.arange(columns))[:, 0], grid.centres(np.arange(rows) * columns)[:, 1]
+        reference = (), 0, {"crs_wkt": grid.crs.to_wkt()} if grid.crs else {}
+        return xarray.Dataset(variables, {"x": x, "y": y, "spatial_ref": reference})
+
+
+def build_stack(plan: Plan, runner: Runner, store: Store) -> FactorStack:
+    """Compute every factor of a plan, or find it in the store."""
+    grid, factors, arrays, inputs, elevation = plan.grid, [], {}, {}, None
+    if plan.dem:
+        elevation = elevation_on(grid, plan.dem, runner, store, plan.terrain.sea_area)
+        arrays = dict(
+            terrain_factors(elevation, grid, plan.dem_factors, plan.terrain, runner, store)
+        )
+        factors = [_dem_factor(name) for name in plan.dem_factors]
+        inputs[plan.dem.label] = elevation
+    layers = _layers(plan, runner, store)
+    area, bias = layers.pop(":area", None), layers.pop(":bias", None)
+    area = area and DerivedArray(_inside, [area], dtype=bool)
+    arrays |= layers
+    factors += [layer.factor for layer in plan.layers]
+    if plan.like:
+        by_name = {factor.name: factor for factor in factors}
+        factors = [_as_trained(by_name[trained.name], trained) for trained in plan.like.factors]
+    factors, valid, costs = settle(factors, arrays, elevation, area, plan, runner, store)
+    arrays = {factor.name: arrays[factor.name] for factor in factors}
+    labels = plan.labels
+    inputs |= {labels[name]: arrays[name] for name in arrays if name in labels}
+    return FactorStack(
+        grid=grid,
+        factors=factors,
+        arrays=arrays,
+        valid=valid,
+        valid_cells=valid.facts["cells"],
+        elevation=elevation,
+        area=area,
+        bias=bias and DerivedArray(_effort, [bias]),
+        inputs=inputs,
+        costs=costs,
+        recipe=Recipe(grid.spacing, plan.terrain.model_dump(), factors),
+    )
+
+
+def _dem_factor(name: str) -> Factor:
+    return Factor(
+        name, "circular" if name == "aspect" else "continuous", describe(name), origin="dem"
+    )
+
+
+def _as_trained(factor: Factor, trained: Factor) -> Factor:
+    return replace(trained, classes=factor.classes | trained.classes)
+
+
+def _layers(plan: Plan, runner: Runner, store: Store) -> dict[str, GridArray]:
+    """Put every layer, the area and the bias on the grid. No factor's name can hold a colon."""
+    sources: dict[str, tuple[Raster | GridArray | Planned | None, Kind]] = {
+        **{layer.factor.name: (layer.source, layer.factor.kind) for layer in plan.layers},
+        ":area": (plan.area, "categorical"),
+        ":bias": (plan.bias, "continuous"),
+    }
+    names = {source: name for name, (source, _) in sources.items() if isinstance(source, Raster)}
+    copies = copy_windows(names, plan.grid, runner, store)
+    arrays: dict[str, GridArray] = {}
+    for name, (source, kind) in sources.items():
+        if isinstance(source, Raster):
+            arrays[name] = resample(name, source, copies[source], kind, plan.grid, runner, store)
+        elif isinstance(source, Planned):
+            arrays[name] = contact_distance(
+                name, arrays[source.factor.name], plan.grid, runner, store
+            )
+        elif source:
+            arrays[name] = store.keep(f"Mapping {name}", source, runner)
+    return arrays
+
+
+def _inside(area: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return np.abs(area) > 0
+
+
+def _effort(bias: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.fmax(bias, 0)

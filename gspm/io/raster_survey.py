@@ -1,0 +1,132 @@
+"""What a raster holds: its range, its holes, its codes, and nodata that nobody tagged."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gspm.io.rasters import HUGE, Raster, narrowed, read_raw
+
+USUAL_NODATA = (-99999, -32768, -32767, -9999, -999, 32767, 65535)
+MAX_CLASSES = 2000
+# Larger files are judged by an even sample of this many cells, so that a check takes seconds.
+SURVEYED_CELLS = 2**24
+_WINDOW_VALUES = 2**20
+
+Span = tuple[slice, slice]
+
+
+@dataclass
+class Survey:
+    """Counts over the stored values of one band.
+
+    `low` and `high` leave out the `suspects`: the usual spellings of nodata. `codes` holds the
+    distinct values, until there are more than `MAX_CLASSES` or one is not a whole number.
+    """
+
+    codes: set[float] | None
+    cells: int = 0
+    missing: int = 0
+    zeros: int = 0
+    huge: int = 0
+    low: float = np.inf
+    high: float = -np.inf
+    whole: bool = True
+    suspects: Counter[int] = field(default_factory=Counter)
+
+    def add(self, raw: NDArray[Any], nodata: Sequence[float]) -> None:
+        values = raw.ravel()
+        self.cells += values.size
+        if values.dtype.kind == "f":
+            usable = np.abs(values) < np.float32(HUGE)
+            if not usable.all():
+                self.huge += np.count_nonzero(np.isfinite(values) & ~usable)
+                values = values[usable]
+        for tag in nodata:
+            values = _without(values, tag)
+        self.missing += raw.size - values.size
+        self.zeros += values.size - np.count_nonzero(values != 0)
+        self._add_codes(values)
+        self._add_range(values)
+
+    def _add_range(self, values: NDArray[Any]) -> None:
+        if not values.size:
+            return
+        low, high, size = float(values.min()), float(values.max()), values.size
+        for suspect in (value for value in USUAL_NODATA if low <= value <= high):
+            others = _without(values, suspect)
+            self.suspects += Counter({suspect: values.size - others.size})
+            values = others
+        if values.size < size:
+            self._add_range(values)
+        else:
+            self.low, self.high = min(self.low, low), max(self.high, high)
+
+    def _add_codes(self, values: NDArray[Any]) -> None:
+        # A continuous layer gives itself away in its first values, before the costly full count.
+        for part in (values[:4096], values):
+            if self.codes is not None:
+                distinct = pd.unique(part).astype(float)
+                self.whole &= bool((distinct == distinct.round()).all())
+                self.codes.update(distinct[: MAX_CLASSES + 1].tolist())
+                if not self.whole or len(self.codes) > MAX_CLASSES:
+                    self.codes = None
+
+
+def is_far(suspect: int, low: float, high: float) -> bool:
+    """Tell whether a value lies so far beyond the others' range that it cannot be one of them."""
+    return low > 0.75 * suspect if suspect < 0 else high < 0.75 * suspect
+
+
+def _without(values: NDArray[Any], value: float) -> NDArray[Any]:
+    others = values != narrowed(value)
+    return values if others.all() else values[others]
+
+
+def survey(bands: Sequence[Raster], count_codes: Sequence[bool]) -> list[Survey]:
+    """Survey bands of one `origin` in a single pass."""
+    surveys = [Survey(set() if wanted else None) for wanted in count_codes]
+    windows = _windows(bands[0], len(bands))
+    if bands[0].size > SURVEYED_CELLS:
+        # The last window is always among them: that is where a cut file fails.
+        count = max(2, len(windows) * SURVEYED_CELLS // bands[0].size)
+        chosen = np.unique(np.linspace(0, len(windows) - 1, count).round().astype(int))
+        windows = [windows[index] for index in chosen]
+    for raw in read_raw(bands, windows):
+        for band, values, counts in zip(bands, raw, surveys, strict=True):
+            counts.add(values, band.nodata)
+    return surveys
+
+
+def _windows(raster: Raster, bands: int) -> list[Span]:
+    """Cut a raster along its own blocks, so that none is decoded twice."""
+    (rows, columns), (height, width) = raster.shape, raster.block
+    cells = _WINDOW_VALUES // bands
+    width = min(columns, width * max(1, cells // (height * width)))
+    height = min(height * max(1, cells // (height * width)), max(1, SURVEYED_CELLS // 4 // width))
+    return [
+        (slice(row, min(row + height, rows)), slice(column, min(column + width, columns)))
+        for row in range(0, rows, height)
+        for column in range(0, columns, width)
+    ]
+
+
+def values_at(bands: Sequence[Raster], rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
+    """Read (bands, points) at fractional cell positions. Points off the raster get NaN."""
+    height, width = bands[0].shape
+    values = np.full((len(bands), len(rows)), np.nan, np.float32)
+    inside = np.flatnonzero((rows >= 0) & (rows < height) & (columns >= 0) & (columns < width))
+    points = pd.DataFrame({"row": rows[inside], "column": columns[inside]}, inside).astype(int)
+    groups = [group for _, group in points.groupby([points.row // 256, points.column // 256])]
+    windows = [
+        (slice(g.row.min(), g.row.max() + 1), slice(g.column.min(), g.column.max() + 1))
+        for g in groups
+    ]
+    for raw, group, (r, c) in zip(read_raw(bands, windows), groups, windows, strict=True):
+        picked = raw[:, group.row - r.start, group.column - c.start]
+        values[:, group.index] = [band.clean(v) for band, v in zip(bands, picked, strict=True)]
+    return values

@@ -1,0 +1,201 @@
+"""One band of a user's raster: where it lies, and its values as float32 with NaN for nodata."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from affine import Affine
+from dask.base import tokenize
+from numpy.typing import NDArray
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from gspm.errors import InputError
+from gspm.io.paths import fingerprint
+
+# No measurement is this large: such values are some program's spelling of nodata.
+HUGE = 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """A band of a file, or an array in memory. Making one reads no cell.
+
+    Rows count from the north even where the source stores them from the south (`flipped`).
+    """
+
+    label: str
+    name: str
+    source: Any
+    shape: tuple[int, int]
+    transform: Affine
+    crs: CRS | None
+    dtype: str
+    band: int = 1
+    flipped: bool = False
+    block: tuple[int, int] = (256, 256)
+    files: tuple[str, ...] = ()
+    scale: float = 1.0
+    offset: float = 0.0
+    nodata: tuple[float, ...] = ()
+    masked: bool = False
+    unit: str = ""
+    has_table: bool = False
+    class_names: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east and north edges, in the raster's own CRS."""
+        rows, columns = self.shape
+        x, y = apply(self.transform, np.array([0, columns] * 2), np.array([0, 0, rows, rows]))
+        return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+
+    @property
+    def origin(self) -> tuple[Any, ...]:
+        """Equal for bands that can be read in one call."""
+        return self.source if self.files else id(self.source), self.dtype, self.crs
+
+    def key(self) -> list[Any]:
+        """Identify the content, and all that changes how it is read."""
+        files = [fingerprint(Path(file)) if Path(file).exists() else file for file in self.files]
+        content = files or tokenize(self.source)
+        place = [*self.transform[:6], self.crs and self.crs.to_wkt()]
+        return [content, self.name, self.band, place, repr((self.scale, self.offset, self.nodata))]
+
+    def clean(self, raw: NDArray[Any]) -> NDArray[np.float32]:
+        """Turn stored values into physical ones, with NaN for every kind of nodata."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            scaled = (self.scale, self.offset) != (1, 0)
+            values = (raw * np.float64(self.scale) + self.offset if scaled else raw).astype("f4")
+            if raw.dtype.kind == "f":
+                np.putmask(values, np.abs(raw) >= np.float32(HUGE), np.nan)
+            for nodata in self.nodata:
+                np.putmask(values, raw == narrowed(nodata), np.nan)
+        return values
+
+
+def apply(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
+    """Apply an affine transform to numbers or arrays."""
+    a, b, c, d, e, f = transform[:6]
+    return a * x + b * y + c, d * x + e * y + f
+
+
+def moved(transform: Affine, row: float, column: float) -> Affine:
+    """The same lattice, with its origin at another cell."""
+    x, y = apply(transform, column, row)
+    return Affine(transform.a, transform.b, x, transform.d, transform.e, y)
+
+
+def narrowed(value: float) -> float:
+    """A whole number as an int, which NumPy compares without widening an integer array."""
+    return int(value) if abs(value) < 2**53 and value == int(value) else value
+
+
+def north_up(transform: Affine, rows: int) -> dict[str, Any]:
+    """The `transform` and `flipped` fields of a raster stored with this transform."""
+    if transform.e <= 0 or transform.b or transform.d:
+        return {"transform": transform, "flipped": False}
+    a, _, c, _, e, f = transform[:6]
+    return {"transform": Affine(a, 0, c, 0, -e, f + e * rows), "flipped": True}
+
+
+def open_bands(path: Path | str, label: str, name: str) -> list[Raster]:
+    """Describe every band of a file, and every gridded variable of a NetCDF or HDF file."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        with _opened(str(path), label) as dataset:
+            if dataset.count:
+                return _bands(dataset, str(path), label, name)
+            variables = dataset.subdatasets
+        found = []
+        for variable in variables:
+            part = variable.rpartition(":")[2].strip("/")
+            with _opened(variable, label) as dataset:
+                if not dataset.transform.is_identity:
+                    found += _bands(dataset, variable, f"{label}:{part}", part)
+    if not found:
+        raise InputError(f"{label} holds no gridded variable. Export the layer as a GeoTIFF.")
+    return found
+
+
+def _bands(dataset: Any, source: str, label: str, name: str) -> list[Raster]:
+    if dataset.transform.is_identity:
+        raise InputError(
+            f"{label} is a picture with no position on the ground. "
+            "Georeference it in a GIS and export it as a GeoTIFF."
+        )
+    if any(dtype.startswith("complex") for dtype in dataset.dtypes):
+        raise InputError(f"{label} holds complex numbers. Export the amplitude as a GeoTIFF.")
+    bands = [b for b in dataset.indexes if dataset.colorinterp[b - 1] != ColorInterp.alpha]
+    found = []
+    for band in bands:
+        index, own = band - 1, dataset.descriptions[band - 1] or f"{name}_{band}"
+        tag = dataset.nodatavals[index]
+        found.append(
+            Raster(
+                label=f"{label}:{own}" if len(bands) > 1 else label,
+                name=own if len(bands) > 1 else name,
+                source=source,
+                shape=dataset.shape,
+                crs=dataset.crs or None,
+                dtype=dataset.dtypes[index],
+                band=band,
+                block=dataset.block_shapes[index],
+                files=tuple(dataset.files),
+                scale=dataset.scales[index],
+                offset=dataset.offsets[index],
+                nodata=(tag,) if tag is not None and abs(tag) < HUGE else (),
+                masked=MaskFlags.per_dataset in dataset.mask_flag_enums[index],
+                unit=dataset.units[index] or "",
+                has_table=dataset.colorinterp[index] == ColorInterp.palette,
+                **north_up(dataset.transform, dataset.height),
+            )
+        )
+    return found
+
+
+def read_raw(
+    bands: Sequence[Raster], windows: Sequence[tuple[slice, slice]]
+) -> Iterator[NDArray[Any]]:
+    """Yield the stored values of bands of one `origin`, as (bands, rows, columns) per window.
+
+    Bands are read together because a pixel-interleaved file decodes them together.
+    """
+    first = bands[0]
+    height, order = first.shape[0], -1 if first.flipped else 1
+    if first.flipped:
+        windows = [(slice(height - r.stop, height - r.start), c) for r, c in windows]
+    if not first.files:
+        for window in windows:
+            yield np.stack([np.asarray(band.source[window])[::order] for band in bands])
+        return
+    with _opened(first.source, first.label) as dataset:
+        for rows, columns in windows:
+            place = Window.from_slices(rows, columns)
+            raw = dataset.read([band.band for band in bands], window=place)
+            if first.masked:
+                raw = np.where(dataset.read_masks(first.band, window=place), raw, np.nan)
+            yield raw[:, ::order]
+
+
+@contextmanager
+def _opened(source: str, label: str) -> Iterator[Any]:
+    try:
+        with rasterio.open(source, sharing=False) as dataset:
+            yield dataset
+    except RasterioError as error:
+        raise InputError(
+            f"{label} is not a raster, or is cut short or damaged ({error.__cause__ or error}). "
+            "Copy it again, or export it as a GeoTIFF."
+        ) from error

@@ -1,0 +1,187 @@
+"""Inspect a study's inputs in seconds, before any heavy work."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import rasterio
+
+from gspm import journal
+from gspm.errors import InputError, LimitError
+from gspm.factors import roles
+from gspm.factors.alignment import place
+from gspm.factors.dem import DEFAULT_FACTORS, TerrainOptions
+from gspm.factors.inventory import account
+from gspm.factors.layers import Opened, Planner, Problems, open_layers
+from gspm.factors.placing import open_features
+from gspm.factors.plan import Plan, Recipe
+from gspm.factors.projection import lattice
+from gspm.factors.raster_layers import open_raster
+from gspm.factors.sources import Source
+from gspm.factors.study_grid import choose_grid
+from gspm.io.rasters import Raster
+from gspm.io.vectors import Features
+from gspm.studies.map_inputs import MapInputs
+from gspm.threads import resolve_jobs
+from gspm.tiles import parse_memory
+
+MAX_FACTORS = 300
+_COLUMNS = ["input", "role", "crs", "resolution", "type", "range", "nodata", "overlap", "action"]
+_ROLES = ("dem", "area", "bias", "points", "absences", "validation")
+_GDAL_CACHE = 64 * 2**20
+# Rough sizes in bytes, for the estimates that `gspm check` prints.
+_LIBRARIES, _WORKING_PER_CELL, _ROUTING_PER_CELL, _MAPS_PER_CELL = 500e6, 80, 28, 24
+
+
+@dataclass(frozen=True, eq=False)
+class CheckResult:
+    """What a study would be made of. `memory` and `disk` are estimates in bytes."""
+
+    plan: Plan
+    points: pd.DataFrame
+    dropped: pd.DataFrame
+    memory: float
+    disk: float
+    notes: list[str]
+    warnings: list[str]
+
+
+def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckResult:
+    """Inspect the inputs of a map study, given as to `map_potential`, and fit nothing.
+
+    Raises
+    ------
+    InputError
+        With every problem that was found.
+    """
+    from gspm.studies.map_settings import MapSettings
+
+    inputs = MapSettings.load(study, **settings)
+    with journal.recording() as record:
+        plan = inspect_inputs(inputs, needs_points=False)
+        screened = roles.screen_points(plan) if plan.points else {}
+        dropped = account(screened, plan.grid, plan.study_cells) if screened else pd.DataFrame()
+    counts = [
+        (p.label, role, len(p.cells), len(p.table) - len(p.cells)) for role, p in screened.items()
+    ]
+    points = pd.DataFrame(counts, columns=["input", "role", "kept", "dropped"])
+    memory = min(parse_memory(inputs.memory), _LIBRARIES + _WORKING_PER_CELL * plan.grid.size)
+    return CheckResult(
+        plan, points, dropped, memory, sum(_disk(plan)), record.notes, record.warnings
+    )
+
+
+def inspect_inputs(
+    inputs: MapInputs, like: Recipe | None = None, needs_points: bool = True
+) -> Plan:
+    """Open and judge every input, and raise one error that lists every problem.
+
+    With `like`, the recipe of a trained study, the factors are matched to it by name.
+    """
+    problems = Problems()
+    sources = {role: source for role in _ROLES if (source := getattr(inputs, role))}
+    if like:
+        sources = {role: sources[role] for role in ("dem", "area") if role in sources}
+    elif "points" not in sources and (needs_points or {"absences", "validation"} & set(sources)):
+        problems.found.append(InputError("No inventory is given. Name it with --points FILE."))
+    with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE):
+        opened: dict[str, Raster | Features] = {}
+        for role, source in sources.items():
+            with problems.collected():
+                opened[role] = _open(role, source, inputs)
+        layers = open_layers(inputs.layers, list(sources.values()), inputs.table, problems)
+        planner = _start(inputs, like, opened, layers, problems)
+        roles.add_roles(planner, sources, opened, layers, inputs.z_unit)
+        plan = planner.plan
+        if not problems.found:
+            for check in (_check_factors, _check_disk, lambda plan, _: roles.require_points(plan)):
+                with problems.collected():
+                    check(plan, inputs)
+    problems.stop_if_any()
+    plan.table = pd.DataFrame(planner.rows, columns=_COLUMNS).fillna("")
+    plan.interpolation = pd.DataFrame(planner.errors)
+    return plan
+
+
+def _open(role: str, source: Source, inputs: MapInputs) -> Raster | Features:
+    if role in ("dem", "bias") or (role == "area" and source.is_raster):
+        return open_raster(source)
+    return open_features(source, inputs.table)
+
+
+def _start(
+    inputs: MapInputs,
+    like: Recipe | None,
+    opened: dict[str, Raster | Features],
+    layers: list[Opened],
+    problems: Problems,
+) -> Planner:
+    """Choose the grid, without which nothing more can be judged."""
+    contents = opened.get("dem"), *(item.content for item in layers)
+    first = next((content for content in contents if isinstance(content, Raster)), None)
+    if first is None or (inputs.dem and "dem" not in opened):
+        problems.stop_if_any()
+        raise InputError(
+            "No raster is given to set the grid. Add --dem, --layer, a stack or a folder."
+        )
+    if len(layers) > MAX_FACTORS and not like:
+        raise LimitError(
+            f"There are {len(layers)} layers, and the limit is {MAX_FACTORS}. Name those you need."
+        )
+    try:
+        grid = choose_grid(first, like.spacing if like else inputs.cell_size)
+    except InputError as error:
+        problems.found.append(error)
+        problems.stop_if_any()
+    if grid.crs is None:
+        journal.note(f"{first.label} has no CRS, so all coordinates are taken as local metres.")
+    terrain = TerrainOptions(**like.terrain) if like else inputs.terrain.resolved(grid.spacing)
+    plan = Plan(grid, terrain, grid.size, like=like)
+    if inputs.dem and like:
+        plan.dem_factors = [factor.name for factor in like.factors if factor.origin == "dem"]
+    elif inputs.dem:
+        plan.dem_factors = list(DEFAULT_FACTORS if inputs.factors is None else inputs.factors)
+    jobs = resolve_jobs(inputs.jobs or -1)
+    return Planner(
+        plan, first, lattice(grid.bounds), problems, inputs.derived, inputs.rings or [], jobs
+    )
+
+
+def _check_factors(plan: Plan, inputs: MapInputs) -> None:
+    given = plan.factor_names
+    missing = [f for f in plan.like.factors if f.name not in given] if plan.like else []
+    if missing:
+        hint = "Give the DEM with --dem. " if any(f.origin == "dem" for f in missing) else ""
+        raise InputError(
+            f"The model needs factors that are missing: {', '.join(f.name for f in missing)}. "
+            f"{hint}Layers are matched by the names of files and bands; --set FILE name=NAME "
+            "renames one."
+        )
+    if not given:
+        raise InputError("The study has no factor. Add a layer, or name some under 'factors'.")
+
+
+def _disk(plan: Plan) -> tuple[float, float]:
+    """Bytes of the cache, and of the result before compression."""
+    placements = [place(raster, plan.grid) for raster in plan.rasters]
+    warped = sum(p.window.shape[0] * p.window.shape[1] for p in placements if not p.aligned)
+    per_cell = 4 * len(plan.layers) + 1 + (_ROUTING_PER_CELL if plan.dem else 0)
+    written = 4 * (len(plan.layers) + len(plan.dem_factors)) + _MAPS_PER_CELL
+    return 4 * warped + per_cell * plan.grid.size, written * plan.grid.size
+
+
+def _check_disk(plan: Plan, inputs: MapInputs) -> None:
+    if inputs.output is None:
+        return
+    cache, result = _disk(plan)
+    reused = sum(file.stat().st_size for file in Path(f"{inputs.output}.cache").glob("*.bin"))
+    folder = next(folder for folder in inputs.output.parents if folder.exists())
+    # Refuse only what cannot fit even if the rasters compress to a third.
+    needed, free = max(0, cache - reused) + result / 3, shutil.disk_usage(folder).free
+    if needed > free:
+        raise LimitError(
+            f"The run needs at least {needed / 1e9:.2f} GB of disk, and {folder} has "
+            f"{free / 1e9:.2f} GB free. Free some, choose another -o, or raise --cell-size."
+        )
