@@ -1,6 +1,6 @@
-"""Every factor that is derived from a DEM. To add one, add an entry to `FACTORS`."""
+"""Every factor that is derived from a DEM. To add one, add an entry to one of the tables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,9 @@ class Terrain(Drainage):
         metres = distance_to(self.streams, self.spacing, "stream distance", self.runner, self.store)
         return DerivedArray(_where_known, [metres, self.elevation])
 
+    def convergence(self) -> GridArray:
+        return DerivedArray(indices.convergence, [self.local(surface.aspect)], halo=1)
+
     def slope_break(self) -> GridArray:
         smooth = window_mean(self.elevation, self.radius("small"))
         return DerivedArray(surface.profile_curvature, [smooth], self.spacing, halo=1)
@@ -76,42 +79,43 @@ def _channel(
 
 
 class Definition(NamedTuple):
-    """A factor's unit, how to derive it, and whether that is dearer than reading it from disk."""
-
     unit: str
     derive: Callable[[Terrain], GridArray]
-    costly: bool = False
 
 
-_CURVATURE = "1/(100 m)"
+_BEND = "1/(100 m)"
 
-FACTORS = {
+# As quick to work out as to read from disk.
+_LOCAL = {
     "elevation": Definition("m", lambda t: t.elevation),
     "slope": Definition("degrees", lambda t: t.local(surface.slope, t.spacing)),
     "aspect": Definition("degrees", lambda t: t.local(surface.aspect)),
-    "plan_curvature": Definition(_CURVATURE, lambda t: t.local(surface.plan_curvature, t.spacing)),
-    "profile_curvature": Definition(
-        _CURVATURE, lambda t: t.local(surface.profile_curvature, t.spacing)
-    ),
+    "plan_curvature": Definition(_BEND, lambda t: t.local(surface.plan_curvature, t.spacing)),
+    "profile_curvature": Definition(_BEND, lambda t: t.local(surface.profile_curvature, t.spacing)),
     "tri": Definition("m", lambda t: t.local(surface.ruggedness)),
+}
+# Read from the stored stages of flow routing.
+_ROUTED = {
     "filled": Definition("m", lambda t: t.filled),
     "accumulation": Definition("cells", Terrain.accumulation),
     "twi": Definition("", lambda t: t.flow_index(indices.wetness)),
     "spi": Definition("m", lambda t: t.flow_index(indices.stream_power)),
     "stream_distance": Definition("m", Terrain.stream_distance),
     "hand": Definition("m", lambda t: t.height_above_streams),
-    "tpi_small": Definition("m", lambda t: t.windowed(windows.position, "small"), True),
-    "tpi_medium": Definition("m", lambda t: t.windowed(windows.position, "medium"), True),
-    "tpi_large": Definition("m", lambda t: t.windowed(windows.position, "large"), True),
-    "relief_small": Definition("m", lambda t: t.windowed(windows.relief, "small"), True),
-    "relief_medium": Definition("m", lambda t: t.windowed(windows.relief, "medium"), True),
-    "relief_large": Definition("m", lambda t: t.windowed(windows.relief, "large"), True),
-    "convergence": Definition(
-        "%", lambda t: DerivedArray(indices.convergence, [t.local(surface.aspect)], halo=1), True
-    ),
-    "slope_break": Definition(_CURVATURE, Terrain.slope_break, True),
-    "drainage_density": Definition("km/km²", Terrain.drainage_density, True),
 }
+# Worth keeping if they are read more than once.
+_WINDOWED = {
+    "tpi_small": Definition("m", lambda t: t.windowed(windows.position, "small")),
+    "tpi_medium": Definition("m", lambda t: t.windowed(windows.position, "medium")),
+    "tpi_large": Definition("m", lambda t: t.windowed(windows.position, "large")),
+    "relief_small": Definition("m", lambda t: t.windowed(windows.relief, "small")),
+    "relief_medium": Definition("m", lambda t: t.windowed(windows.relief, "medium")),
+    "relief_large": Definition("m", lambda t: t.windowed(windows.relief, "large")),
+    "convergence": Definition("%", Terrain.convergence),
+    "slope_break": Definition(_BEND, Terrain.slope_break),
+    "drainage_density": Definition("km/km²", Terrain.drainage_density),
+}
+FACTORS = _LOCAL | _ROUTED | _WINDOWED
 
 PAPER_FACTORS = (
     "elevation",
@@ -133,6 +137,8 @@ DEFAULT_FACTORS = (
     "relief_medium",
     "relief_large",
 )
+# What `gspm terrain` writes unless it is told otherwise.
+STANDARD_FACTORS = (*_LOCAL, *_ROUTED, *(n for n in _WINDOWED if n.startswith(("tpi", "relief"))))
 
 
 def describe(name: str) -> str:
@@ -140,6 +146,12 @@ def describe(name: str) -> str:
     if name not in FACTORS:
         raise InputError(f"{name!r} is not a factor of a DEM. {suggest(name, FACTORS)}")
     return FACTORS[name].unit
+
+
+def stored_bytes(names: Collection[str], *, read_once: bool = False) -> int:
+    """About how many bytes of disk `terrain_factors` needs for each cell, the DEM included."""
+    routing = 22 if any(name in _ROUTED for name in names) else 0
+    return 4 + routing + (0 if read_once else 4 * sum(name in _WINDOWED for name in names))
 
 
 def terrain_factors(
@@ -154,7 +166,7 @@ def terrain_factors(
 ) -> dict[str, GridArray]:
     """Derive factors from a DEM in metres. Each is float32, and finite wherever the DEM is.
 
-    What needs the whole grid is computed now and kept in `store`, as are the costly windows
+    What needs the whole grid is computed now and kept in `store`, as are the windows
     unless they will be `read_once`. The rest is worked out whenever it is read.
     """
     names = list(names)
@@ -164,7 +176,7 @@ def terrain_factors(
     factors = {}
     for name in names:
         factors[name] = FACTORS[name].derive(terrain)
-        if FACTORS[name].costly and not read_once:
+        if name in _WINDOWED and not read_once:
             halo = terrain.radius("large")
             factors[name] = store.keep(f"terrain {name}", factors[name], runner, halo)
     return factors

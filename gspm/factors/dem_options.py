@@ -1,40 +1,32 @@
 """Settings of the factors that are derived from a DEM."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
 from gspm.errors import LimitError
 from gspm.factors.sea import SEA_AREA
-
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 MAX_WINDOW_CELLS = 1001
 
 
 class TerrainOptions(BaseModel):
-    """How factors are derived. Sizes left out follow from the cell size.
+    """How factors are derived. Sizes that are left out follow from the cell size."""
 
-    Attributes
-    ----------
-    routing : {"multiple", "d8"}
-        The flow behind `accumulation`, `twi` and `spi`. Streams always follow D8.
-    stream_area : float, optional
-        Square metres that must drain through a cell to make it a stream.
-    small_window, medium_window, large_window : float, optional
-        Widths in metres, rounded to an odd number of cells.
-    sea_area : float
-        The least area, in square metres, of zeros that count as sea. Zero masks nothing.
-    """
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    routing: Literal["multiple", "d8"] = "multiple"
-    stream_area: Positive | None = None
-    small_window: Positive | None = None
-    medium_window: Positive | None = None
-    large_window: Positive | None = None
-    sea_area: float = Field(SEA_AREA, ge=0, allow_inf_nan=False)
+    routing: Literal["multiple", "d8"] = Field(
+        "multiple", description="The flow behind accumulation, twi and spi. Streams follow D8."
+    )
+    stream_area: PositiveFloat | None = Field(
+        None, description="Square metres that must drain through a cell to make it a stream."
+    )
+    small_window: PositiveFloat | None = Field(None, description="Width in metres.")
+    medium_window: PositiveFloat | None = Field(None, description="Width in metres.")
+    large_window: PositiveFloat | None = Field(None, description="Width in metres.")
+    sea_area: float = Field(
+        SEA_AREA, ge=0, description="Square metres of zeros that count as sea; 0 masks none."
+    )
 
     def resolved(self, spacing: float) -> Self:
         """Fill in every size for cells of `spacing` metres.

@@ -23,7 +23,7 @@ def fill_depressions(elevation: GridArray, runner: Runner, store: Store) -> Grid
     def build(filled: Writable) -> None:
         tiles = runner.tiles(elevation.shape, _BYTES_PER_CELL, largest=2**23)
         with store.scratch("fill exits", elevation.shape, np.int32) as exits:
-            graphs = runner.map(partial(_fill_tile, elevation, filled, exits), tiles, "filling")
+            graphs = runner.map(partial(_fill_tile, elevation, filled, exits), tiles, "Filling")
             levels = _exit_levels(graphs)
             runner.map(partial(_correct_tile, filled, exits), zip(tiles, levels, strict=True))
 

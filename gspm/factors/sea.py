@@ -40,7 +40,7 @@ def mask_sea(
 
     def build(sea: Writable) -> dict[str, int]:
         tiles = runner.tiles(raw.shape, _BYTES_PER_CELL)
-        found = runner.map(partial(_survey, raw), tiles, "looking for sea")
+        found = runner.map(partial(_survey, raw), tiles, "Looking for sea")
         wet = [(tile, patches) for tile, patches in zip(tiles, found, strict=True) if patches]
         if not wet:
             return {"cells": 0}

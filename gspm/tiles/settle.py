@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -56,16 +55,14 @@ def settle(problem: Problem, values: Writable, tiles: list[Tile], runner: Runner
     visit = partial(_visit, problem, values, overlap)
     seams = _Seams(tiles, values.shape)
     visits = runner.map(partial(visit, True), tiles, problem.label)
-    groups = _apart(tiles)
-    for passes in count(1):
-        any_stale = False
+    groups, passes = _apart(tiles), 1
+    while any(seams.stale(visits, group) for group in groups):
+        passes += 1
         for group in groups:
             stale = seams.stale(visits, group)
             again = runner.map(partial(visit, False), [tiles[number] for number in stale])
             for number, result in zip(stale, again, strict=True):
-                visits[number], any_stale = result, True
-        if not any_stale:
-            break
+                visits[number] = result
     return passes
 
 

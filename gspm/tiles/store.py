@@ -83,6 +83,10 @@ class Store:
                 for path in self.folder.glob(f"{_stem(name)}.*.{suffix}"):
                     path.unlink(missing_ok=True)
 
+    def size(self) -> int:
+        """The bytes of disk that a new run will either reuse or free."""
+        return sum(path.stat().st_size for path in self.folder.glob("*.bin")) if self.folder else 0
+
     def _finished(
         self, name: str, key: str, shape: tuple[int, int], dtype: DTypeLike
     ) -> DiskArray | None:

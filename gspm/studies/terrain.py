@@ -1,0 +1,125 @@
+"""The terrain study: a DEM's factors alone, each as a styled GeoTIFF."""
+
+import shutil
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PositiveFloat, field_validator
+
+from gspm import journal
+from gspm.errors import LimitError
+from gspm.factors.dem import (
+    STANDARD_FACTORS,
+    TerrainOptions,
+    describe,
+    stored_bytes,
+    terrain_factors,
+)
+from gspm.factors.dem_source import read_dem
+from gspm.factors.raster_layers import open_raster
+from gspm.factors.sources import Source, ZUnit, listed
+from gspm.factors.study_grid import choose_grid
+from gspm.io.grid import Grid
+from gspm.io.raster_writer import write_raster
+from gspm.report.styles import style_raster
+from gspm.studies.run import Run, study_run
+from gspm.studies.settings import StudySettings
+from gspm.tiles import GridArray
+
+# A compressed factor takes one to four bytes a cell. Refuse only what is sure not to fit.
+_LEAST_BYTES_WRITTEN = 1
+
+
+class TerrainSettings(StudySettings):
+    """Settings of `gspm terrain`."""
+
+    dem: Source = Field(description="The elevation raster, or a folder of its tiles.")
+    factors: Annotated[list[str], BeforeValidator(listed)] = Field(
+        list(STANDARD_FACTORS), min_length=1, description="The factors to write."
+    )
+    z_unit: ZUnit | None = Field(None, description="The unit of the DEM's heights.")
+    cell_size: PositiveFloat | None = Field(
+        None, allow_inf_nan=False, description="Metres; the DEM's own by default."
+    )
+    terrain: TerrainOptions = Field(TerrainOptions(), description="How factors are derived.")
+
+    @field_validator("factors")
+    @classmethod
+    def _check_factors(cls, names: list[str]) -> list[str]:
+        for name in names:
+            describe(name)
+        return list(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class TerrainResult:
+    """The published `folder`, the `grid` of its rasters, and the file of each factor."""
+
+    folder: Path
+    grid: Grid
+    files: dict[str, Path]
+    summary: dict[str, Any]
+
+
+def derive_terrain(dem: Any = None, **settings: Any) -> TerrainResult:
+    """Write the factors of a DEM as ``output/NAME.tif``.
+
+    Parameters
+    ----------
+    dem : path or xarray.DataArray
+        The DEM, or a study file that names it.
+    **settings
+        Any field of `TerrainSettings`, such as ``output`` or ``factors``.
+    """
+    if isinstance(dem, str | Path) and Path(dem).suffix.lower() == ".toml":
+        return run_terrain(TerrainSettings.load(dem, **settings))
+    return run_terrain(TerrainSettings.load(dem=dem, **settings))
+
+
+def run_terrain(settings: TerrainSettings) -> TerrainResult:
+    with study_run("terrain", settings) as run:
+        grid = choose_grid(open_raster(settings.dem), settings.cell_size)
+        options = settings.terrain.resolved(grid.spacing)
+        run.settings = settings.model_copy(update={"terrain": options})
+        _check_disk(run, grid, settings.factors)
+        with journal.stage("reading"):
+            _, elevation = read_dem(
+                settings.dem,
+                run.runner,
+                run.store,
+                settings.z_unit,
+                settings.cell_size,
+                options.sea_area,
+            )
+        with journal.stage("routing"):
+            factors = terrain_factors(
+                elevation, grid, settings.factors, options, run.runner, run.store, read_once=True
+            )
+        with journal.stage("writing"):
+            threads = 1 if settings.scheduler else max(1, run.runner.jobs // len(factors))
+            run.runner.map(partial(_write, run.folder, grid, threads), factors.items(), "Writing")
+        run.results["grid"] = {"shape": grid.shape, "cell_size": grid.spacing}
+        run.results["factors"] = {name: {"unit": describe(name)} for name in factors}
+    files = {name: run.folder / f"{name}.tif" for name in factors}
+    return TerrainResult(run.folder, grid, files, run.summary())
+
+
+def _check_disk(run: Run, grid: Grid, names: list[str]) -> None:
+    needed = grid.size * (stored_bytes(names, read_once=True) + _LEAST_BYTES_WRITTEN * len(names))
+    free = shutil.disk_usage(run.folder).free + run.store.size()
+    if needed > free:
+        raise LimitError(
+            f"{len(names)} factors of {grid.size:,} cells need over {needed / 1e9:.1f} GB of disk, "
+            f"and {run.folder.parent} has {free / 1e9:.1f} GB free. Name fewer with --factor, "
+            "choose a larger --cell-size, or write to another disk."
+        )
+
+
+def _write(folder: Path, grid: Grid, threads: int, factor: tuple[str, GridArray]) -> None:
+    name, values = factor
+    path, unit = folder / f"{name}.tif", describe(name)
+    write_raster(path, values, grid, nodata=np.nan, unit=unit, description=name, threads=threads)
+    style_raster(path, "circular" if name == "aspect" else "continuous", values, unit=unit)
