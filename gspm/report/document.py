@@ -16,7 +16,7 @@ from PIL import Image
 from gspm import __version__
 
 # All pictures together. With the interactive map, a page stays under 15 MB.
-PICTURE_BYTES = 4_500_000
+PICTURE_BYTES = 3_300_000
 LARGEST_PICTURE_BYTES = 450_000
 
 TEMPLATES = Environment(

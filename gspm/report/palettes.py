@@ -26,6 +26,7 @@ DISTINCT = (
     "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#332288", "#999933",
     "#882255", "#44aa99", "#ddcc77", "#117733", "#aa4499", "#cc6677", "#661100", "#777777",
 )  # fmt: skip
+TRAINING_POINT, TEST_POINT, BACKGROUND_POINT = "#111111", "#ffffff", "#8a8a8a"
 SAMPLED_ROWS = 96
 
 
@@ -70,9 +71,25 @@ def distinct_colours(count: int) -> tuple[str, ...]:
     return DISTINCT[:count] + tuple(f"#{bytes(int(255 * c) for c in rgb).hex()}" for rgb in extra)
 
 
+def spread(colours: tuple[str, ...], count: int) -> tuple[str, ...]:
+    """`count` colours at even steps along a ramp."""
+    painted = ramp(colours, 0, 1).paint(np.linspace(0, 1, count))
+    return tuple(f"#{colour[:3].tobytes().hex()}" for colour in painted)
+
+
+def short_number(value: float) -> str:
+    """Three significant digits, or all the whole ones.
+
+    >>> [short_number(value) for value in (0.012345, 28.71, 1385.2, 48664.0)]
+    ['0.0123', '28.7', '1385', '48,664']
+    """
+    size = abs(value)
+    return f"{value:,.0f}" if 1e4 <= size < 1e9 else f"{value:.{4 if size >= 999.5 else 3}g}"
+
+
 def ramp(colours: tuple[str, ...], low: float, high: float, unit: str = "") -> Palette:
     values = np.linspace(low, high if high > low else low + max(1, abs(low)), len(colours)).tolist()
-    labels = tuple(f"{value:.4g} {unit}".strip() for value in values)
+    labels = tuple(f"{short_number(value)} {unit}".strip() for value in values)
     return Palette(tuple(values), colours, labels, exact=False)
 
 
@@ -99,20 +116,20 @@ def choose_palette(
         case "classes":
             return classes_of(dict(enumerate(CLASS_NAMES, start=1)), CLASS_COLOURS)
         case "uncertainty":
-            return ramp(PURPLES, 0, _usual_range(values)[1])
+            return ramp(PURPLES, 0, usual_range(values)[1])
         case "applicability":
-            names = {0: "Unlike the training data", 1: "Like the training data"}
-            return classes_of(names, ("#d55e00", "#f0f0f0"))
+            names = {1: "Like the training data", 2: "Unlike the training data"}
+            return classes_of(names, ("#c6dbef", "#d55e00"))
         case "circular":
             labels = ("Flat", "North", "East", "South", "West", "North")
             return Palette((-1, 0, 90, 180, 270, 360), (FLAT, *TWILIGHT), labels, exact=False)
         case "categorical":
             return classes_of(classes or {}, distinct_colours(len(classes or {})))
         case "continuous":
-            return ramp(VIRIDIS, *_usual_range(values), unit)
+            return ramp(VIRIDIS, *usual_range(values), unit)
 
 
-def _usual_range(values: Any) -> tuple[float, float]:
+def usual_range(values: Any) -> tuple[float, float]:
     """The 2nd and 98th percentiles: a few extreme cells would leave the rest one colour."""
     rows, columns = values.shape
     chosen = np.unique(np.linspace(0, rows - 1, SAMPLED_ROWS).astype(int)).tolist()

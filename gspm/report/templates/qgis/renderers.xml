@@ -22,3 +22,24 @@
 {% endif %}
 </pipe>
 {% endmacro %}
+{% macro hillshade() %}
+<pipe>
+  <rasterrenderer type="hillshade" band="1" opacity="1" alphaBand="-1" azimuth="315" angle="45" zfactor="1" multidirection="0"/>
+  <rasterresampler maxOversampling="2" zoomedInResampler="bilinear" zoomedOutResampler="bilinear"/>
+</pipe>
+{% endmacro %}
+{% macro points(marker) %}
+<renderer-v2 type="singleSymbol">
+  <symbols>
+    <symbol type="marker" name="0" alpha="1">
+      <layer class="SimpleMarker" enabled="1">
+        <Option type="Map">
+        {% for name, value in dict(marker, outline_color="#111111", outline_width=0.15).items() %}
+          <Option type="QString" name="{{ name }}" value="{{ value }}"/>
+        {% endfor %}
+        </Option>
+      </layer>
+    </symbol>
+  </symbols>
+</renderer-v2>
+{% endmacro %}

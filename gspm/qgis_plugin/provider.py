@@ -1,0 +1,29 @@
+"""The plugin, and the Processing provider that it registers."""
+
+from qgis.core import QgsApplication, QgsProcessingProvider
+
+from .algorithms import ApplyModel, PotentialMap, TerrainFactors
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "gspm"
+
+    def name(self) -> str:
+        return "gspm"
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in (TerrainFactors, PotentialMap, ApplyModel):
+            self.addAlgorithm(algorithm())
+
+
+class Plugin:
+    def initProcessing(self) -> None:
+        self.provider = Provider()
+        QgsApplication.processingRegistry().addProvider(self.provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+
+    def unload(self) -> None:
+        QgsApplication.processingRegistry().removeProvider(self.provider)
