@@ -67,6 +67,13 @@ class Terminal(journal.Listener):
             table.add_row(*map(_cell, row))
         self._results.print(table)
 
+    def validation(self, summary: dict[str, Any]) -> None:
+        if found := summary.get("validation"):
+            self.say(
+                f"On {found['points']} independent points, the map's AUC is {found['auc']:.3f} "
+                f"(95 % interval {found['auc_low']:.3f} to {found['auc_high']:.3f})."
+            )
+
     def finished(self, folder: Path) -> None:
         report = " (start with report.html)" if (folder / "report.html").exists() else ""
         self.say(f"Results are in {folder}{report}")

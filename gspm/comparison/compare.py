@@ -67,11 +67,12 @@ def compare(
     X: Any,
     y: NDArray[Any],
     *,
-    train: Rows,
+    train: Rows | None,
     folds: Sequence[Fold],
     runner: Runner,
     loss: Loss = mean_squared_error,
     ensemble: Sequence[str] = (),
+    eligible: Sequence[str] = (),
     label: str = "Fitting models",
 ) -> Comparison:
     """Fit each candidate on `train` and in each fold, and recommend one by the folds alone.
@@ -83,38 +84,43 @@ def compare(
     X, y
         All rows, as an array or a DataFrame. Labels outside `train` and `folds` are never read.
     train, folds
-        Row positions. The held-out parts of the folds must not overlap.
+        Row positions. The held-out parts of the folds must not overlap. Without `train` the
+        candidates are only cross-validated.
     ensemble
         Candidates to combine as one more model, named "ensemble". It is recommended unless
         another model beats it by more than the standard error over the folds.
+    eligible
+        The models that may be recommended; all by default.
     """
-    splits = [(train, np.arange(len(y))), *folds]
+    splits = [*folds] if train is None else [*folds, (train, np.arange(len(y)))]
     jobs = [
-        _Job(model, X, y, split, keep=split is splits[0])
+        _Job(model, X, y, split, keep=position == len(folds))
         for model in candidates.values()
-        for split in splits
+        for position, split in enumerate(splits)
     ]
     outcomes = iter(runner.map(_Job.run, jobs, label))
 
-    def assemble(estimator: Any, predicted: Values, seconds: float, parts: list[Values]) -> Fit:
+    def assemble(parts: list[Values], estimator: Any, predicted: Values, seconds: float) -> Fit:
         out_of_fold = np.full(len(y), np.nan)
         for (_, held_out), part in zip(folds, parts, strict=True):
             out_of_fold[held_out] = part
         losses = np.array([loss(y[held_out], out_of_fold[held_out]) for _, held_out in folds])
         return Fit(estimator, predicted, out_of_fold, losses, seconds)
 
-    fits = {
-        name: assemble(*next(outcomes), [next(outcomes)[1] for _ in folds]) for name in candidates
-    }
+    fits = {}
+    for name, model in candidates.items():
+        parts = [next(outcomes)[1] for _ in folds]
+        whole = (model, np.empty(0), 0.0) if train is None else next(outcomes)
+        fits[name] = assemble(parts, *whole)
     if ensemble:
         members = {name: fits[name] for name in ensemble}
         fits[ENSEMBLE] = assemble(*_combine(members, candidates, y, folds))
-    return Comparison(fits, _recommend(fits))
+    return Comparison(fits, _recommend({name: fits[name] for name in eligible or fits}))
 
 
 def _combine(
     members: dict[str, Fit], unfitted: Mapping[str, Any], y: NDArray[Any], folds: Sequence[Fold]
-) -> tuple[Any, Values, float, list[Values]]:
+) -> tuple[list[Values], Any, Values, float]:
     classifying = is_classifier(next(iter(members.values())).estimator)
     stacked = np.column_stack([fit.out_of_fold for fit in members.values()])
     validated = np.flatnonzero(np.isfinite(stacked).all(axis=1))
@@ -132,7 +138,7 @@ def _combine(
     estimator = kind({name: unfitted[name] for name in members}, weights)
     estimator.adopt({name: fit.estimator for name, fit in members.items()})
     predicted = estimator.blend({name: fit.predicted for name, fit in members.items()})
-    return estimator, predicted, sum(fit.seconds for fit in members.values()), parts
+    return parts, estimator, predicted, sum(fit.seconds for fit in members.values())
 
 
 def _recommend(fits: dict[str, Fit]) -> str:

@@ -73,7 +73,8 @@ def _encode(value: Any, arrays: dict[str, Any] | None) -> Any:
         if arrays is None or value.dtype == object:
             values = _encode(value.ravel().tolist(), arrays)
             return {"array": values, "dtype": value.dtype.str, "shape": value.shape}
-        key = str(len(arrays))
+        # An array that stands in several places is stored once.
+        key = next((key for key, stored in arrays.items() if stored is value), str(len(arrays)))
         arrays[key] = value
         return {"stored": key}
     name = type(value).__name__

@@ -1,13 +1,11 @@
 """What a map study hands to the report, and returns to its caller."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
-
-CLASS_NAMES = ("Very low", "Low", "Moderate", "High", "Very high")
 
 
 @dataclass
@@ -33,6 +31,8 @@ class MapResult:
         For each factor its ``name``, ``kind``, ``unit`` and ``classes`` (names by code).
     rules
         The fuzzy rules in words, by model.
+    arrays
+        Each factor, read by slices of rows and columns from the run's cache.
     """
 
     folder: Path
@@ -42,6 +42,7 @@ class MapResult:
     samples: gpd.GeoDataFrame
     factors: list[Any]
     rules: dict[str, str]
+    arrays: dict[str, Any] = field(repr=False)
 
     @property
     def recommended(self) -> str:

@@ -55,6 +55,10 @@ class Run:
         for name, table in tables.items():
             write_table(table, self.folder / "tables" / f"{name}.csv")
 
+    def resolved_settings(self) -> dict[str, Any]:
+        """The content of `study.toml`."""
+        return _for_toml(self.settings.model_dump(exclude=_CIRCUMSTANCES, by_alias=True))
+
     def summary(self) -> dict[str, Any]:
         """The content of `summary.json` as it stands, in plain JSON types."""
         inputs = _paths(self.settings.model_dump(exclude=_CIRCUMSTANCES))
@@ -87,8 +91,7 @@ def study_run(kind: str, settings: StudySettings) -> Iterator[Run]:
         run = Run(kind, settings, output.folder, cache, runner, record)
         with journal.stage("total"):
             yield run
-        resolved = run.settings.model_dump(exclude=_CIRCUMSTANCES, exclude_none=True, by_alias=True)
-        write_study(run.folder / "study.toml", _for_toml(resolved))
+        write_study(run.folder / "study.toml", run.resolved_settings())
         text = json.dumps(run.summary(), indent=2, ensure_ascii=False)
         (run.folder / "summary.json").write_text(text, encoding="utf-8")
     run.folder = output.folder

@@ -1,7 +1,7 @@
 """A factor cut into named classes, with the number of cells in each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
@@ -67,9 +67,6 @@ class FactorClasses:
 
     def count(self, values: NDArray) -> NDArray[np.int64]:
         return np.bincount(self.index(values), minlength=len(self.labels) + 1)[:-1]
-
-    def with_cells(self, cells: NDArray[np.int64]) -> "FactorClasses":
-        return replace(self, cells=cells)
 
     def limits(self) -> dict[str, NDArray[np.floating]]:
         """Columns that say which values each class holds."""

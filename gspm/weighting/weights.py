@@ -43,7 +43,9 @@ def evidence_weights(
 
 
 def swara(comparisons: ArrayLike) -> pd.DataFrame:
-    """Step-wise weight assessment ratio analysis (Keršulienė et al. 2010, doi:10.3846/jbem.2010.12).
+    """Step-wise weight assessment ratio analysis.
+
+    Keršulienė, Zavadskas and Turskis (2010), doi:10.3846/jbem.2010.12.
 
     Parameters
     ----------

@@ -1,0 +1,53 @@
+"""`gspm example`: copy a workflow and its data out of the package."""
+
+from pathlib import Path
+
+import click
+
+from gspm.errors import InputError, OutputError, suggest
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the examples inside the package; a checkout has them beside it.
+_EXAMPLES = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent
+
+
+@click.command("example")
+@click.argument("name")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def command(name: str, folder: Path) -> None:
+    """Copy a ready study, such as springs, and its simulated data into DIR."""
+    from gspm.io.study_file import read_study
+
+    workflows = {path.stem: path for path in sorted((_EXAMPLES / "workflows").glob("*.toml"))}
+    if name not in workflows:
+        raise InputError(f"There is no example {name!r}. {suggest(name, workflows)}")
+    study = workflows[name]
+    named = (study.parent / text.partition(":")[0] for text in _texts(read_study(study)))
+    inputs = [path.resolve() for path in named if path.is_file()]
+    notices = [notice for path in inputs if (notice := path.with_name("README.md")).exists()]
+    files = {
+        folder
+        / path.relative_to(_EXAMPLES.resolve())
+        .as_posix()
+        .removeprefix("workflows/")
+        .replace("sample_data/", "data/"): path.read_bytes()
+        for path in (*inputs, *notices)
+    }
+    files[folder / study.name] = study.read_bytes().replace(b"../sample_data/", b"data/")
+    for path, content in files.items():
+        if path.exists() and path.read_bytes() != content:
+            raise OutputError(f"{path} exists and differs from the example's. Choose another DIR.")
+    try:
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    except OSError as error:
+        raise OutputError(f"Could not write into {folder}: {error}.") from error
+    click.echo(f"Copied {folder / study.name}. Its first lines say how to run it.")
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in _texts(item)]
+    return [value] if isinstance(value, str) else []
