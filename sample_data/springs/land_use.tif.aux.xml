@@ -1,0 +1,1 @@
+<PAMDataset><PAMRasterBand band="1"><CategoryNames><Category></Category><Category>Forest</Category><Category>Pasture</Category><Category>Cropland</Category><Category>Built-up</Category><Category>Cleared</Category></CategoryNames></PAMRasterBand></PAMDataset>
