@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-MISSING = frozenset(
+_GAPS = (
     "na n/a n.a. n.a nan nat null none missing nodata ns nm nr nt n/s n/m ? . / <na> "
     "#n/a #na #div/0! #value! #ref! #num! #name? #null! "
     # USGS writes the reason for a gap in place of the value.
     "ice eqp ssn dis mnt bkw rat "
-    "notanalysed notanalyzed notmeasured notsampled nottested notavailable notreported".split()
+    "notanalysed notanalyzed notmeasured notsampled nottested notavailable notreported"
 )
+MISSING = frozenset(_GAPS.split())
 _FILLER = re.compile(r"[-–—_*]*")
 _NON_DETECT = re.compile(
     r"<?(?:b\.?d\.?l?\.?|n\.?d\.?|n/d|bl[dq]|bql|[mr]?dl|rl|lo[dqr]|no[nt]-?detect(?:ed|able)?"

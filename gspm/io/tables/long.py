@@ -20,9 +20,7 @@ from gspm.io.tables.units import ratio
 if TYPE_CHECKING:
     from gspm.io.tables.table import Table
 
-_RESULT_ROLES = (
-    "unit fraction speciation condition detection_limit detection_unit lower upper".split()
-)
+_RESULT_ROLES = "unit fraction speciation condition detection_limit detection_unit lower upper"
 
 
 @dataclass
@@ -48,7 +46,7 @@ def pivot(table: Table, parameter: str, value: str) -> Pivoted:
     """Give each parameter a column. A sample takes the row number of its first result."""
     table = table.select(_is_result(table, parameter))
     parameters, spellings = _codes(table.text(parameter), fold_case=True)
-    about_results = {parameter, value, *(table.role(role) for role in _RESULT_ROLES)}
+    about_results = {parameter, value, *(table.role(role) for role in _RESULT_ROLES.split())}
     others = [column for column in table.columns if column not in about_results]
     samples, keys = _samples(table, others, parameters)
     _, first = np.unique(samples, return_index=True)

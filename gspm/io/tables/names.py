@@ -80,7 +80,7 @@ def split_unit(name: str) -> tuple[str, str]:
     """
     name = plain(name)
     units = [match for match in _BRACKETS.finditer(name) if is_unit(match[1]) or "/" in match[1]]
-    units = units or [match for match in _BARE_UNIT.finditer(name) if match.start() > 0]
+    units = units or list(_BARE_UNIT.finditer(name, 1))  # from 1: "mg_mg_l" is magnesium
     if not units:
         return name, ""
     unit = units[-1]

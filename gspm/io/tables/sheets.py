@@ -25,7 +25,7 @@ SAMPLE_ROWS = 200
 ENCODINGS = (
     "ascii utf_8 utf_16 utf_16_le utf_32 cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 "
     "cp874 cp932 cp949 cp950 gb18030"
-).split()
+)
 
 
 @dataclass
@@ -106,7 +106,7 @@ def _decode(raw: bytes, file: str, encoding: str | None) -> str:
             return raw.decode(encoding)
         except UnicodeError as error:
             raise InputError(f"{file}: not {encoding} ({error}). Try another --encoding.") from None
-    match = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS).best()
+    match = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS.split()).best()
     if match is None:
         raise InputError(
             f"{file}: not a text table. Save it as .csv or .xlsx, or name its --encoding."

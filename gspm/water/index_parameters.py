@@ -1,0 +1,202 @@
+"""The water quality parameters that gspm knows by name, and how columns spell them."""
+
+import re
+from dataclasses import dataclass, field
+
+from gspm.io.tables.names import fold, split_unit
+from gspm.io.tables.units import concentration
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A measured property of water.
+
+    Attributes
+    ----------
+    spellings
+        Folded names, separated by spaces.
+    forms
+        Grams a mole of each form in which it is reported; the first is the usual one.
+    charge
+        Of the ion, for milliequivalents.
+    usual_below
+        Without a stated unit, a median above this suggests another unit than `unit`.
+    """
+
+    name: str
+    spellings: str
+    unit: str = "mg/L"
+    forms: dict[str, float] = field(default_factory=dict)
+    charge: int = 0
+    usual_below: float | None = None
+
+
+_NITROGEN, _PHOSPHORUS, _CARBONATE = 14.007, 30.974, 100.087
+_COUNT = "per 100 mL"
+_CATALOGUE = (
+    Parameter("pH", "phvalue 수소이온농도", ""),
+    Parameter("temperature", "temp wt 수온", "°C"),
+    Parameter("turbidity", "turb", "NTU"),
+    Parameter(
+        "conductivity",
+        "ec cond sc spc conductance electricalconductivity specificconductance "
+        "specificconductivity 전기전도도",
+        "µS/cm",
+    ),
+    Parameter("oxygen", "do o2 용존산소", usual_below=25),
+    Parameter("oxygen saturation", "dosat dosaturation o2sat o2saturation do% do%sat", "%"),
+    Parameter(
+        "BOD",
+        "bod5 bod3 bsk5 dbo dbo5 bsb5 biochemicaloxygendemand biologicaloxygendemand "
+        "5daybiochemicaloxygendemand biochemicaloxygendemandstandardconditions",
+    ),
+    Parameter("COD", "chemicaloxygendemand"),
+    Parameter("TDS", "dissolvedsolids"),
+    Parameter("suspended solids", "ss tss suspended 부유물질"),
+    Parameter("hardness", "hard th hardnesscamg", forms={"caco3": _CARBONATE}, charge=2),
+    Parameter("alkalinity", "alk ta", forms={"caco3": _CARBONATE, "hco3": 122.034}, charge=2),
+    Parameter("calcium", "ca ca2", forms={"ca": 40.078, "caco3": _CARBONATE}, charge=2),
+    Parameter("magnesium", "mg mg2", forms={"mg": 24.305, "caco3": _CARBONATE}, charge=2),
+    Parameter("sodium", "na", forms={"na": 22.990}, charge=1),
+    Parameter("potassium", "k", forms={"k": 39.098}, charge=1),
+    Parameter("bicarbonate", "hco3", forms={"hco3": 61.017}, charge=1),
+    Parameter("chloride", "cl", forms={"cl": 35.453}, charge=1),
+    Parameter("sulphate", "so4 so42 sulfate", forms={"so4": 96.06, "s": 32.06}, charge=2),
+    Parameter("fluoride", "f flouride", forms={"f": 18.998}, charge=1, usual_below=30),
+    Parameter("nitrate", "no3", forms={"no3": 62.004, "n": _NITROGEN}, charge=1),
+    Parameter("nitrite", "no2", forms={"no2": 46.005, "n": _NITROGEN}, charge=1),
+    Parameter(
+        "ammonia",
+        "nh3 nh4 ammonium ammoniacal ammoniaandammonium",
+        forms={"n": _NITROGEN, "nh3": 17.031, "nh4": 18.039},
+        charge=1,
+    ),
+    Parameter("nitrogen", "tn n 총질소", forms={"n": _NITROGEN}),
+    Parameter("phosphate", "po4 po43 orthophosphate", forms={"po4": 94.971, "p": _PHOSPHORUS}),
+    Parameter("phosphorus", "tp p 총인", forms={"p": _PHOSPHORUS, "po4": 94.971}),
+    Parameter("iron", "fe", forms={"fe": 55.845}, usual_below=5),
+    Parameter("manganese", "mn", forms={"mn": 54.938}, usual_below=1),
+    Parameter("copper", "cu", forms={"cu": 63.546}, usual_below=0.5),
+    Parameter("zinc", "zn", forms={"zn": 65.38}, usual_below=2),
+    Parameter("aluminium", "al aluminum", forms={"al": 26.982}, usual_below=2),
+    Parameter("boron", "b", forms={"b": 10.81}, usual_below=5),
+    Parameter("barium", "ba", forms={"ba": 137.33}, usual_below=2),
+    Parameter("chromium", "cr", forms={"cr": 51.996}, usual_below=0.1),
+    Parameter("arsenic", "as", forms={"as": 74.922}, usual_below=0.2),
+    Parameter("lead", "pb", forms={"pb": 207.2}, usual_below=0.1),
+    Parameter("nickel", "ni", forms={"ni": 58.693}, usual_below=0.1),
+    Parameter("selenium", "se", forms={"se": 78.971}, usual_below=0.1),
+    Parameter("uranium", "u", forms={"u": 238.03}, usual_below=0.1),
+    Parameter("cadmium", "cd", forms={"cd": 112.41}, usual_below=0.02),
+    Parameter("mercury", "hg", forms={"hg": 200.59}, usual_below=0.01),
+    Parameter("E. coli", "escherichiacoli", _COUNT),
+    Parameter("faecal coliform", "fc fecalcoliform fecalcoli faecalcoli fcoli", _COUNT),
+    Parameter("total coliform", "coliform", _COUNT),
+)
+PARAMETERS = {parameter.name: parameter for parameter in _CATALOGUE}
+_BY_SPELLING = {
+    spelling: parameter
+    for parameter in _CATALOGUE
+    for spelling in (fold(parameter.name), *parameter.spellings.split())
+}
+# What stands in when the parameter itself was not measured.
+_STAND_INS = {
+    re.compile(r"no3no2|no2no3|nox|(?:inorganicnitrogen)?nitrate(?:and|plus)?nitrite"): "nitrate",
+    re.compile(r"nitrite(?:and|plus)?nitrate"): "nitrate",
+    re.compile(r"(?:cr|chromium)(?:vi|6)|hexavalentchromium"): "chromium",
+}
+_QUALIFIERS = re.compile(
+    r"\b(?:total|tot|recoverable|dissolved(?! solids)|diss|(?:un)?filtered|field|lab|and or|water"
+    r"|conc|concentration|at 25 ?c?|standard units|s ?u|mean)\b"
+)
+_FORM = re.compile(r"(.+?) (?:as (\w+)|(n|p|nitrogen|phosphorus|caco3))")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """What a name says was measured, in which unit, and as which chemical form.
+
+    `parameter` is None for a name that is not in the catalogue. `unit` and `form` are empty
+    when they are not stated. Of several columns for one parameter, the lowest `rank` leads.
+    """
+
+    stem: str
+    parameter: Parameter | None
+    unit: str = ""
+    form: str = ""
+    rank: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.parameter.name if self.parameter else self.stem
+
+    @property
+    def full_unit(self) -> str:
+        """The unit with its chemical form, such as "mg/L as NO3"."""
+        if self.parameter is None:
+            return self.unit
+        unit = self.unit or self.parameter.unit
+        if not (stated := concentration(unit)) or stated[1] != "g":
+            return unit.replace("_", "/")
+        unit = {1.0: "mg/L", 1e-3: "µg/L"}.get(stated[0], unit)
+        form = self.form or next(iter(self.parameter.forms), "")
+        if len(self.parameter.forms) < 2 or form in ("ca", "mg", "so4"):
+            return unit
+        return f"{unit} as {'CaCO3' if form == 'caco3' else form.upper()}"
+
+
+def recognise(name: str, unit: str = "") -> Quantity:
+    """Work out the quantity behind a column's name, or a name and a unit given apart.
+
+    >>> found = recognise("Nitrate-Nitrogen (mg/L)")
+    >>> found.name, found.full_unit
+    ('nitrate', 'mg/L as N')
+    >>> recognise("as_ug_l").name, recognise("Dissolved Oxygen (%saturation)").name
+    ('arsenic', 'oxygen saturation')
+    """
+    stem, own_unit = split_unit(name)
+    unit = unit or own_unit
+    words = _words(stem)
+    parameter, form, rank = _look_up(words)
+    if parameter is None and "(" in stem:
+        # "Iron (Fe)" says one thing twice. Other words in brackets may be an unknown unit.
+        outside, _, inside = stem.partition("(")
+        parameter, form, rank = _look_up(_words(outside))
+        if parameter and _look_up(_words(inside))[0] is not parameter:
+            unit = unit or inside.rstrip(") ")
+    if parameter is None:
+        return Quantity(stem, None, unit)
+    if parameter.name == "oxygen" and re.search("%|sat|pct|percent", unit.casefold()):
+        parameter = PARAMETERS["oxygen saturation"]
+    if stated := concentration(unit):
+        form = stated[2] or form
+    filtered = bool(
+        re.search(r"\b(?:dissolved|diss|filtered)\b", stem.casefold().replace("_", " "))
+    )
+    return Quantity(stem, parameter, unit, form, rank + filtered)
+
+
+def _words(stem: str) -> str:
+    spaced = " ".join(re.sub(r"[^\w%]|_", " ", stem.casefold()).split())
+    return " ".join(_QUALIFIERS.sub(" ", spaced).split())
+
+
+def _look_up(words: str) -> tuple[Parameter | None, str, int]:
+    """Return the parameter, the form that the words state, and the rank of the match."""
+    candidates = [(words, "")]
+    if found := _FORM.fullmatch(words) or re.fullmatch(r"(n[oh][234x]|po4)()([np])", words):
+        candidates.append((found[1], found[2] or re.sub("itrogen|hosphorus", "", found[3])))
+    if found := re.fullmatch(r"([np]) (n[oh][234]|po4)", words):  # "N-NO3"
+        candidates.append((found[2], found[1]))
+    for name, form in candidates:
+        folded = fold(name)
+        if parameter := _BY_SPELLING.get(folded) or _plural(folded):
+            return parameter, form or (folded if folded in parameter.forms else ""), 0
+        for pattern, stands_for in _STAND_INS.items():
+            if pattern.fullmatch(folded):
+                return PARAMETERS[stands_for], form, 2
+    return None, "", 0
+
+
+def _plural(folded: str) -> Parameter | None:
+    return _BY_SPELLING.get(folded.removesuffix("s")) if len(folded) > 5 else None
