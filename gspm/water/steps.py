@@ -26,6 +26,7 @@ _USUAL = (
     "2 weeks, month, 2 months, quarter, 6 months, year"
 )
 _MINUTES = {"m": 1.0, "M": 365.25 * 1_440 / 12}
+CYCLES = {"season": 12 * _MINUTES["M"], "time of day": 1_440.0}
 # Weeks start on Monday, and years in January.
 _ORIGINS = {"m": np.datetime64("1970-01-05T00:00"), "M": np.datetime64("1970-01")}
 
@@ -76,6 +77,10 @@ class Step:
         return name if count == 1 else f"{count} {name}s"
 
     @property
+    def in_words(self) -> str:
+        return str(self) if str(self)[0].isdigit() else f"one {self}"
+
+    @property
     def minutes(self) -> float:
         return self.count * _MINUTES[self.unit]
 
@@ -98,15 +103,17 @@ class Step:
             offset = pd.DateOffset(months=self.count)
         return pd.DatetimeIndex([dates.max() + offset * ahead for ahead in range(1, count + 1)])
 
-    def cycles(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """Return the season, and the time of day for steps under a day, as sines and cosines."""
-        periods = {"season": 12 * _MINUTES["M"], "time of day": 1_440}
-        return {
-            f"{name} ({wave.__name__})": wave(2 * np.pi * (numbers * self.minutes / period % 1))
-            for name, period in periods.items()
-            if self.minutes < period
-            for wave in (np.sin, np.cos)
-        }
+    def cycles(self, steps: int) -> list[str]:
+        """Name the cycles that this step resolves, and that so many steps show more than once."""
+        return [
+            name
+            for name, period in CYCLES.items()
+            if self.minutes < period <= steps * self.minutes / 1.5
+        ]
+
+    def phase(self, numbers: np.ndarray, cycle: str) -> np.ndarray:
+        """Return the place of each numbered step in a cycle, in radians."""
+        return 2 * np.pi * (numbers * self.minutes % CYCLES[cycle]) / CYCLES[cycle]
 
 
 @storable
@@ -121,8 +128,12 @@ class Record:
         return len(next(iter(self.values.values())))
 
     @property
+    def stop(self) -> int:
+        return self.first + len(self)
+
+    @property
     def numbers(self) -> np.ndarray:
-        return self.first + np.arange(len(self))
+        return np.arange(self.first, self.stop)
 
     def between(self, first: int, stop: int) -> "Record":
         """Return steps `first` up to `stop`, blank where they lie outside this record."""

@@ -1,0 +1,84 @@
+"""The choice of a forecast's lags and input combinations, from the training steps alone."""
+
+import numpy as np
+import pandas as pd
+
+from gspm import journal
+from gspm.errors import InputError
+from gspm.io.tables import Table
+from gspm.studies.forecasting_series import Series
+from gspm.studies.table_samples import Samples
+from gspm.studies.table_settings import ForecastSettings
+from gspm.water.correlograms import correlograms, propose_lags
+from gspm.water.lags import LagPlan, lag_name
+from gspm.water.subsets import best_subsets
+from gspm.water.treatment import GapFiller, input_scale
+from gspm.water.wavelets import default_level
+
+_STEPS_PER_LAG = 8
+
+
+def plan_lags(
+    table: Table, series: Series, training: pd.DataFrame, settings: ForecastSettings
+) -> tuple[LagPlan, pd.DataFrame]:
+    """Return the lags to try, and the correlograms of the `training` steps that proposed them."""
+    spans = training.groupby("group")["number"].agg(["min", "max"])
+    length = int((spans["max"] - spans["min"]).median()) + 1
+    max_lag = max(1, min(settings.max_lag, length // _STEPS_PER_LAG))
+    joined = _join_stations(series, spans, max_lag)
+    correlations = correlograms(joined, series.target, max_lag)
+    concurrent = [table.find(name) for name in settings.concurrent]
+    lags = propose_lags(correlations, series.target, concurrent)
+    for name, given in settings.lags.items():
+        column = table.find(name)
+        if column not in lags:
+            raise InputError(f"lags: {name!r} is not the target, an input or a concurrent input.")
+        if (0 in given) != (column in concurrent):
+            raise InputError(f"lags: {name!r} has lag 0 if, and only if, it is a concurrent input.")
+        lags[column] = sorted(set(given))
+    cycles = series.step.cycles(int(np.ptp(training["number"])) + 1) if settings.season else []
+    if settings.season and "season" not in cycles:
+        journal.note("Season is not an input: the training steps are too long or too few for it.")
+    level = settings.level or default_level(length)
+    cycles = [cycle for cycle in cycles if cycle not in lags]
+    plan = LagPlan(series.target, series.step, lags, cycles, settings.wavelets, level)
+    pairs = zip(correlations["variable"], correlations["lag"], strict=True)
+    return plan, correlations.assign(proposed=[lag in lags[name] for name, lag in pairs])
+
+
+def _join_stations(series: Series, spans: pd.DataFrame, gap: int) -> dict[str, np.ndarray]:
+    """Lay the stations' training steps end to end, each about its own mean, with gaps between."""
+    parts = {}
+    for group, first, last in spans.itertuples():
+        values = pd.DataFrame(series.records[group].between(first, last + 1).values)
+        parts[group] = values.reindex(range(len(values) + gap))
+    frame = pd.concat(parts)
+    for name in frame.columns[frame.nunique() < 2]:
+        raise InputError(f"{name!r} is constant or empty in the training steps. Leave it out.")
+    frame = _straightened(frame)
+    centred = frame - frame.groupby(level=0).transform("mean")
+    return {name: column.to_numpy() for name, column in centred.items()}
+
+
+def _straightened(frame: pd.DataFrame) -> pd.DataFrame:
+    """Take logarithms where they suit, so that a few floods do not decide a correlation."""
+    columns = {name: column.to_numpy() for name, column in frame.items()}
+    logs = {name: input_scale("log", values).forward(values) for name, values in columns.items()}
+    return pd.DataFrame(logs, frame.index)
+
+
+def rank_subsets(
+    samples: Samples, plan: LagPlan, count: int
+) -> tuple[dict[str, list[str]], pd.DataFrame]:
+    """Return the best subsets as named combinations, and the criteria of all sizes.
+
+    Each holds the season and the nearest lag of every variable, since the user named them.
+    """
+    frame = samples.X[samples.inputs].assign(**{samples.target: samples.y})
+    values = _straightened(frame.iloc[samples.split.train]).to_numpy()
+    values = GapFiller(values[:, :-1]).fill(values[:, :-1]), values[:, -1]
+    keep = [*(lag_name(name, lags[0]) for name, lags in plan.lags.items()), *plan.waves]
+    table = best_subsets(pd.DataFrame(values[0], columns=samples.inputs), values[1], keep)
+    combinations = {f"C{rank}": inputs for rank, inputs in enumerate(table["inputs"][:count], 1)}
+    table.insert(0, "combination", pd.Series(list(combinations)))
+    return combinations, table.assign(inputs=table["inputs"].str.join(", "))

@@ -1,0 +1,252 @@
+"""The forms in which each model of a table is tried, and the choice among them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, get_args
+
+import numpy as np
+
+from gspm.comparison.compare import Fit, compare
+from gspm.comparison.registry import ENSEMBLE, build_model
+from gspm.errors import InputError, LimitError
+from gspm.studies.table_samples import Samples
+from gspm.studies.table_settings import BASELINES, PERSISTENCE, TableSettings
+from gspm.tiles import Runner
+from gspm.water.treatment import Persistence, ScaleName, TreatedRegressor
+
+MAX_VARIANTS = 2_000
+# These fit quickly enough to try every transform. The others take the one that suits MARS.
+_QUICK = {"anfis", "mars", "lssvm", "grnn", "linear", "forest", "boosting"}
+# The most training rows that a model sees, by the first word of its name.
+MAX_ROWS = {"lssvm": 2_000, "grnn": 2_000, "network": 10_000, "forest": 10_000}
+MAX_ROWS |= {"anfis": 20_000, "mars": 20_000}
+_DEFAULTS = {"forest": {"n_estimators": 100}}
+# Among many, one rival will lead by luck. It must cut the squared error by this share.
+_CLEAR_LEAD = 0.1
+
+Treatment = tuple[ScaleName, bool]
+"""A scale, and whether the change from the previous value is modelled."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A model, with its inputs, transforms and chosen parameters."""
+
+    model: str
+    combination: str = ""
+    wavelet: str | None = None
+    scale: ScaleName = "none"
+    difference: bool = False
+    components: float | None = None
+    chosen: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def transform(self) -> str:
+        steps = [self.scale] * (self.scale != "none") + ["difference"] * self.difference
+        return ", ".join(steps + ["PCA"] * bool(self.components)) or "none"
+
+    @property
+    def description(self) -> dict[str, str]:
+        return {
+            "model": self.model,
+            "combination": self.combination,
+            "wavelet": self.wavelet or "none",
+            "transform": self.transform,
+            "parameters": ", ".join(f"{name}={value}" for name, value in self.chosen),
+        }
+
+    def __str__(self) -> str:
+        return " | ".join(self.description.values())
+
+
+@dataclass
+class Contest:
+    """Fits variants on one set of samples.
+
+    Attributes
+    ----------
+    combinations
+        Sets of inputs by name. The first is preferred unless another is clearly better.
+    """
+
+    samples: Samples
+    settings: TableSettings
+    runner: Runner
+    combinations: dict[str, list[str]]
+    differences: Sequence[bool] = (False,)
+    wavelets: Sequence[str] = ()
+
+    def columns(self, variant: Variant) -> list[str]:
+        return self.samples.expand(self.combinations[variant.combination], variant.wavelet)
+
+    def build(self, variant: Variant, trial: int = 0) -> Any:
+        """Make the unfitted estimator of a variant. Each trial has a seed of its own."""
+        if variant.model == PERSISTENCE:
+            return Persistence(self.samples.signed)
+        name = self.settings.registry_name(variant.model)
+        parameters = self._parameters(variant.model) | dict(variant.chosen)
+        return TreatedRegressor(
+            build_model(name, "regression", self.settings.seed + trial, **parameters),
+            self.columns(variant),
+            variant.scale,
+            variant.difference,
+            variant.components,
+            self.samples.signed,
+            MAX_ROWS.get(name.partition("-")[0]),
+        )
+
+    def fit(
+        self, variants: Iterable[Variant], label: str, members: Iterable[Variant] = ()
+    ) -> dict[Variant, Fit]:
+        """Fit and validate variants, and the ensemble of `members` if there are any."""
+        named = {str(variant): variant for variant in variants}
+        if len(named) > MAX_VARIANTS:
+            raise LimitError(
+                f"The settings ask for {len(named):,} variants of models, and the limit is "
+                f"{MAX_VARIANTS:,}. Give fewer models, combinations or parameter values."
+            )
+        fits = compare(
+            {name: self.build(variant) for name, variant in named.items()},
+            self.samples.X,
+            self.samples.y,
+            train=self.samples.split.train,
+            folds=self.samples.split.folds,
+            runner=self.runner,
+            ensemble=list(dict.fromkeys(map(str, members))),
+            label=label,
+        ).fits
+        return {named.get(name, Variant(ENSEMBLE)): fit for name, fit in fits.items()}
+
+    def fit_once(
+        self, estimators: Sequence[Any], label: str, train: np.ndarray | None = None
+    ) -> list[Fit]:
+        """Fit estimators on the training rows, with no validation."""
+        if not estimators:
+            return []
+        fits = compare(
+            {str(number): estimator for number, estimator in enumerate(estimators)},
+            self.samples.X,
+            self.samples.y,
+            train=self.samples.split.train if train is None else train,
+            folds=[],
+            runner=self.runner,
+            label=label,
+        ).fits
+        return list(fits.values())
+
+    @property
+    def treatments(self) -> list[Treatment]:
+        fixed = self.settings.scale
+        scales = get_args(ScaleName) if fixed == "auto" else (fixed,)
+        return list(product(scales, self.differences))
+
+    def probes(self) -> list[Variant]:
+        """MARS on every combination and with every transform."""
+        return [
+            Variant("mars", combination, None, *treatment, chosen=grid)
+            for combination, treatment in product(self.combinations, self.treatments)
+            for grid in self._grid("mars")[:1]
+        ]
+
+    def variants(self, model: str, lead: Variant) -> list[Variant]:
+        """List the forms of a model, given the probe that did best."""
+        if model == PERSISTENCE:
+            return [Variant(model)]
+        quick = self.settings.registry_name(model) in _QUICK
+        return [
+            Variant(model, combination, wavelet, *treatment, self.settings.components, grid)
+            for combination, wavelet, treatment, grid in product(
+                self.combinations if self.settings.every_combination else [lead.combination],
+                [None, *self.wavelets],
+                self.treatments if quick else [(lead.scale, lead.difference)],
+                self._grid(model),
+            )
+        ]
+
+    def baseline(self, model: str, lead: Variant) -> Variant:
+        """The plain form of a baseline: no transform and no wavelet."""
+        plain = replace(self.variants(model, lead)[0], scale="none", difference=False)
+        combination = "" if model == PERSISTENCE else lead.combination
+        return replace(plain, combination=combination, components=None)
+
+    def _parameters(self, model: str) -> dict[str, Any]:
+        name = self.settings.registry_name(model)
+        family = self.settings.anfis if name.startswith("anfis") else _DEFAULTS.get(name, {})
+        own = self.settings.parameters.get(model, {})
+        return family | {key: value for key, value in own.items() if key != "model"}
+
+    def _grid(self, model: str) -> list[tuple[tuple[str, Any], ...]]:
+        lists = {k: v for k, v in self._parameters(model).items() if isinstance(v, list)}
+        for key, values in lists.items():
+            if not values or not all(map(np.isscalar, values)):
+                raise InputError(f"parameters.{model}.{key}: list one or more plain values.")
+        return [tuple(zip(lists, values, strict=True)) for values in product(*lists.values())]
+
+
+@dataclass
+class Outcome:
+    """Every variant that was fitted, the one that stands for each model, and the model to use."""
+
+    probes: dict[Variant, Fit]
+    lead: Variant
+    fits: dict[Variant, Fit]
+    finalists: dict[str, Variant]
+    recommended: str
+    best_single: str
+
+    @property
+    def models(self) -> dict[str, Fit]:
+        return {model: self.fits[variant] for model, variant in self.finalists.items()}
+
+
+def run_contest(contest: Contest, blend_persistence: bool) -> Outcome:
+    """Choose inputs with MARS, fit all the models, and recommend one. No test row is read."""
+    named = contest.settings.models
+    singles = [model for model in dict.fromkeys([*named, *BASELINES]) if model != ENSEMBLE]
+    for model in singles:  # A wrong parameter should stop the run before anything is fitted.
+        contest.build(contest.variants(model, contest.probes()[0])[0])
+    probes = contest.fit(contest.probes(), "Ranking inputs")
+    lead = _leading_probe(probes)
+
+    forms = {model: contest.variants(model, lead) for model in singles}
+    eligible = [model for model in singles if model != PERSISTENCE or blend_persistence]
+    members = [form for model in eligible for form in forms[model]] if ENSEMBLE in named else []
+    # A baseline that was not asked for is reported in its plain form, as a yardstick.
+    forms |= {model: [contest.baseline(model, lead)] for model in singles if model not in named}
+    reported = [form for model in singles for form in forms[model]]
+    fits = contest.fit([*reported, *members], "Fitting models", members)
+
+    finalists = {model: min(forms[model], key=lambda v: loss(fits[v])) for model in singles}
+    ranked = sorted(eligible, key=lambda model: loss(fits[finalists[model]]))
+    recommended = ranked[0]
+    if members:
+        finalists = {ENSEMBLE: Variant(ENSEMBLE)} | finalists
+        if not _clearly_better(fits[finalists[recommended]], fits[Variant(ENSEMBLE)]):
+            recommended = ENSEMBLE
+    best_single = next(model for model in ranked if model != PERSISTENCE)
+    return Outcome(probes, lead, fits, finalists, recommended, best_single)
+
+
+def loss(fit: Fit) -> float:
+    """The mean squared error in validation."""
+    return float(fit.fold_losses.mean())
+
+
+def _clearly_better(rival: Fit, holder: Fit) -> bool:
+    always = bool((rival.fold_losses < holder.fold_losses).all())
+    return always and loss(rival) < (1 - _CLEAR_LEAD) * loss(holder)
+
+
+def best_by_combination(probes: Mapping[Variant, Fit]) -> dict[str, Variant]:
+    """Return the best probe of each combination."""
+    grouped: dict[str, list[Variant]] = {}
+    for variant in probes:
+        grouped.setdefault(variant.combination, []).append(variant)
+    return {name: min(forms, key=lambda v: loss(probes[v])) for name, forms in grouped.items()}
+
+
+def _leading_probe(probes: Mapping[Variant, Fit]) -> Variant:
+    holder, *rivals = best_by_combination(probes).values()
+    winners = [rival for rival in rivals if _clearly_better(probes[rival], probes[holder])]
+    return min(winners, key=lambda variant: loss(probes[variant]), default=holder)

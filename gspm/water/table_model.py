@@ -1,0 +1,75 @@
+"""What `regress` and `forecast` save: a fitted estimator, and how to feed it from a table."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gspm.io.saved import storable
+from gspm.water.intervals import Interval
+from gspm.water.lags import LagPlan
+from gspm.water.steps import Record
+
+
+@storable
+@dataclass
+class Predictor:
+    """A fitted estimator and its prediction interval."""
+
+    estimator: Any
+    interval: Interval
+
+    def predict(self, X: pd.DataFrame, widening: np.ndarray | float = 1.0) -> pd.DataFrame:
+        """Return `predicted`, `lower` and `upper` for each row."""
+        predicted = self.estimator.predict(X)
+        lower, upper = self.interval.bounds(predicted, widening)
+        return pd.DataFrame({"predicted": predicted, "lower": lower, "upper": upper}, X.index)
+
+
+@storable
+@dataclass
+class TableModel:
+    """A saved model of a table.
+
+    Attributes
+    ----------
+    inputs
+        The table's columns that the model reads. Persistence in a regression has none.
+    ranges
+        For a regression, the least and greatest training value of each input.
+    plan
+        The lags of a forecast; None for a regression.
+    drivers
+        For a forecast, a small model of each past-only input, to carry it beyond the last row.
+    history
+        For a forecast, the last steps of each station, so that new rows can follow on directly.
+    """
+
+    predictor: Predictor
+    target: str
+    inputs: list[str]
+    date: str | None = None
+    group: str | None = None
+    plan: LagPlan | None = None
+    drivers: dict[str, Predictor] = field(default_factory=dict)
+    history: dict[str, Record] = field(default_factory=dict)
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def predictors(self) -> dict[str, Predictor]:
+        """The predictor of each variable that a forecast of several steps carries forward."""
+        return self.drivers | {self.target: self.predictor}
+
+
+def previous_values(
+    values: pd.Series, dates: pd.Series | None, groups: pd.Series | None
+) -> np.ndarray:
+    """Return each row's latest earlier value in its group: by date, or else from the rows above."""
+    keys = [
+        np.zeros(len(values)) if groups is None else groups.fillna("").to_numpy(),
+        np.arange(len(values)) if dates is None else dates.to_numpy(),
+    ]
+    means = values.groupby(keys).mean()
+    earlier = means.groupby(level=0).ffill().groupby(level=0).shift()
+    return earlier.reindex(pd.MultiIndex.from_arrays(keys)).to_numpy()
