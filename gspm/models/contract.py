@@ -60,6 +60,17 @@ def row_weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
     return weights
 
 
+def standardisation(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's mean and standard deviation.
+
+    A constant column gets an infinite one. No row has shown what it does, so new values of it
+    scale to zero and change no prediction.
+    """
+    columns = np.ascontiguousarray(rows.T)
+    mean, deviation = columns.mean(axis=1), columns.std(axis=1)
+    return mean, np.where(deviation > 1e-14 * np.abs(mean), deviation, np.inf)
+
+
 def require_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse a parameter that is not a whole number of at least `least`."""
     if not isinstance(value, Integral) or int(value) < least:

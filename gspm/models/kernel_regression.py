@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gspm.errors import LimitError
+from gspm.models.contract import standardisation
 
 _DISTANCES_AT_ONCE = 2**18
 
@@ -28,8 +28,7 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
                 f"{type(self).__name__} takes up to {self.MAX_ROWS:,} training rows, and was given "
                 f"{len(rows):,}. Average the table to a longer step, or choose another model."
             )
-        scaler = StandardScaler().fit(rows)
-        self.mean_, self.scale_ = scaler.mean_, scaler.scale_
+        self.mean_, self.scale_ = standardisation(rows)
         self.rows_ = (rows - self.mean_) / self.scale_
         return target.astype(np.float64)
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve, cholesky
 from scipy.linalg.lapack import dtrtri
 
 from gspm.io.saved import storable
@@ -61,7 +61,7 @@ class LSSVMRegressor(KernelRegressor):
         if self.width is not None:
             require_between("width", self.width)
         if self.gamma is not None:
-            require_between("gamma", self.gamma, high=1e12)
+            require_between("gamma", self.gamma, high=1e11)
         target = self._keep_rows(X, y)
         with serial_blas():
             self._tune(target)
@@ -126,7 +126,7 @@ def _scan_gammas(kernel: np.ndarray, y: np.ndarray, gammas: np.ndarray) -> np.nd
 def _left_out_rmse(kernel: np.ndarray, y: np.ndarray, gamma: float) -> float:
     factor = _factorise(kernel, gamma)
     multipliers, _, of_ones = _solve(factor, y)
-    root = np.tril(dtrtri(factor, lower=True, overwrite_c=True)[0])
+    root = dtrtri(factor, lower=True, overwrite_c=True)[0]
     return float(np.sqrt(_left_out_mse(multipliers, np.einsum("ij,ij->j", root, root), of_ones)))
 
 
@@ -141,7 +141,7 @@ def _left_out_mse(multipliers: np.ndarray, diagonal: np.ndarray, of_ones: np.nda
 def _factorise(kernel: np.ndarray, gamma: float) -> np.ndarray:
     """Overwrite the kernel with the Cholesky factor of kernel + I / gamma."""
     kernel[np.diag_indices_from(kernel)] += 1 / gamma
-    return cho_factor(kernel.T, lower=True, overwrite_a=True, check_finite=False)[0]
+    return cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
 
 
 def _solve(factor: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:

@@ -84,7 +84,9 @@ class MARSRegressor(RegressorMixin, BaseEstimator):
             self.coef_, self.rss_, _ = subsets.solve(kept)
             self.feature_importances_ = self._importances(subsets, terms, kept)
         self.coef_[0] += origin
-        self.terms_ = [[tuple(hinge) for hinge in terms[index]] for index in kept]
+        self.terms_: list[list[tuple]] = [
+            [tuple(hinge) for hinge in terms[index]] for index in kept
+        ]
         self.gcv_ = gcv(self.rss_, len(kept), len(target), penalty)
         return self
 

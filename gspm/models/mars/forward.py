@@ -90,7 +90,7 @@ class _Parent:
         inside = self.values != 0
         self.rows = np.flatnonzero(inside)
         ranked = order[inside[order]].reshape(len(columns), -1)
-        places, margin = _knot_places(*ranked.shape, interaction=bool(term))
+        places, margin = _knot_places(len(columns), len(self.rows), interaction=bool(term))
         self.knots = np.take_along_axis(columns, ranked[:, places], axis=1)
         self.intervals = np.zeros(columns.shape, np.uint8)
         between = np.searchsorted(places, np.arange(len(self.rows)), side="right") - 1

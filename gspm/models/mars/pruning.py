@@ -13,16 +13,20 @@ def gcv(rss: float, terms: int, rows: int, penalty: float) -> float:
     return rss / rows / (1 - parameters / rows) ** 2 if parameters < rows else np.inf
 
 
+def _triangle(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 class Subsets:
     """Least squares on any subset of some independent columns, without another pass over rows."""
 
     def __init__(self, design: np.ndarray, y: np.ndarray) -> None:
         self.rows, self.count = design.shape
-        self.triangle = np.linalg.qr(np.column_stack([design, y]), mode="r")
+        self.triangle = _triangle(np.column_stack([design, y]))
 
     def solve(self, kept: list[int]) -> tuple[np.ndarray, float, np.ndarray]:
         """Return the coefficients, the squared error, and what dropping each column adds to it."""
-        triangle = np.linalg.qr(self.triangle[:, [*kept, -1]], mode="r")
+        triangle = _triangle(self.triangle[:, [*kept, -1]])
         inverse = np.linalg.inv(triangle[: len(kept), :-1])
         coefficients = inverse @ triangle[: len(kept), -1]
         rss = float(np.sum(triangle[len(kept) :, -1] ** 2))

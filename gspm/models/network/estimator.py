@@ -1,17 +1,17 @@
 """The Levenberg-Marquardt network as a scikit-learn estimator."""
 
+from functools import reduce
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gspm.errors import InputError, LimitError, suggest
 from gspm.io.saved import storable
-from gspm.models.contract import require_between, require_count
+from gspm.models.contract import require_between, require_count, standardisation
 from gspm.models.network.training import (
     Trained,
     layers,
@@ -90,13 +90,10 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
             self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2
         )
         self._check(*rows.shape)
-        table = np.ascontiguousarray(np.column_stack([rows, target]), dtype=np.float64)
-        scaler = StandardScaler().fit(table)
-        # A constant column gets an infinite scale: no row fixed its weights, so it must stay zero.
-        self.mean_ = scaler.mean_[:-1]
-        self.scale_ = np.where(np.ptp(rows, axis=0) > 0, scaler.scale_[:-1], np.inf)
-        self.target_mean_, self.target_scale_ = scaler.mean_[-1], np.sqrt(scaler.var_[-1])
-        scaled = (table[:, -1] - self.target_mean_) / scaler.scale_[-1]
+        self.mean_, self.scale_ = standardisation(rows)
+        target = target.astype(np.float64)
+        self.target_mean_, self.target_scale_ = target.mean(), target.std()
+        scaled = (target - self.target_mean_) / (self.target_scale_ or 1.0)
         with serial_blas():
             members = self._train(self._columns(rows), scaled)
         self.weights_ = np.array([member.weights for member in members])
@@ -159,11 +156,11 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
 
 def _product(weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Return `weights @ columns`. BLAS would round a row according to its place in the call."""
-    return sum(np.multiply.outer(*pair) for pair in zip(weights.T, columns, strict=True))
+    return reduce(np.add, map(np.multiply.outer, weights.T, columns))
 
 
 def _joint_history(members: list[Trained]) -> np.ndarray:
-    """Sum the evaluations and average the errors, step by step; a member that stopped stands still."""
+    """Sum the evaluations and average the errors by step; a member that stopped stands still."""
     steps = max(len(member.history) for member in members)
     padded = [np.pad(m.history, [(0, steps - len(m.history)), (0, 0)], "edge") for m in members]
     return np.sum(padded, axis=0) / [1, len(members)]

@@ -9,7 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dtrtri
 
+# Gentler than the usual 10, which gives early stopping too few fits to choose from.
+_DAMPING_FACTOR = 3.0
 _MOST_DAMPING = 1e10
+_FIRST_DECAY = 0.1
+_SETTLED_STEPS = 10
 
 
 class Trained(NamedTuple):
@@ -20,9 +24,12 @@ class Trained(NamedTuple):
 
 
 def random_weights(inputs: int, units: int, random: np.random.RandomState) -> np.ndarray:
-    """Return a start at which the units bend gently, at different places, and the output is small."""
-    hidden = random.normal(size=(units, inputs + 1)) * 0.5 / np.sqrt(inputs)
-    hidden[:, -1] = random.uniform(-1, 1, units)
+    """Return Nguyen and Widrow's start (1990), which spreads the units' bends over the data."""
+    reach = 0.7 * units ** (1 / inputs)
+    slopes = random.normal(size=(units, inputs))
+    # The rule is for inputs between -1 and 1; even ones, standardised, reach the root of three.
+    slopes *= reach / np.sqrt(3) / np.linalg.norm(slopes, axis=1, keepdims=True)
+    hidden = np.column_stack([slopes, random.uniform(-reach, reach, units)])
     return np.concatenate([hidden.ravel(), random.normal(size=units) * 0.5 / np.sqrt(units), [0]])
 
 
@@ -87,19 +94,16 @@ class _Descent:
                 weights = self.weights - change
                 errors, activity = self._evaluate(weights)
                 if errors @ errors + decay * (weights @ weights) < before:
-                    self.damping = max(self.damping / FACTOR, 1e-20)
+                    self.damping = max(self.damping / _DAMPING_FACTOR, 1e-20)
                     self._move(weights, errors, activity)
                     return True
-            self.damping *= FACTOR
+            self.damping *= _DAMPING_FACTOR
         return False
 
     def result(self, weights: np.ndarray) -> Trained:
         history = np.array(self.history)
         history[:, 1] = np.minimum.accumulate(history[:, 1])
         return Trained(weights, history)
-
-
-FACTOR = 3.0
 
 
 def train_early_stopping(
@@ -132,23 +136,27 @@ def train_bayesian(
 ) -> tuple[Trained, float, float]:
     """Train with a weight decay that MacKay's evidence rule re-estimates after every step.
 
-    Returns the training, the effective number of weights and the variance of the noise.
-    In the usual symbols these are gamma and 1 / (2 beta), and the decay is alpha / beta.
+    Returns the training, the effective number of weights, and the variance of the noise. In the
+    usual symbols these two are gamma and 1 / (2 beta), and the decay is alpha / beta.
     """
-    descent = _Descent(weights, columns, y)
-    decay, noises = START, []
-    for epoch in range(epochs):
+    descent, decay, noises = _Descent(weights, columns, y), _FIRST_DECAY, []
+    for _ in range(epochs):
         moved = descent.step(decay)
-        root = dtrtri(dpotrf(descent.shifted_curvature(decay), lower=True)[0], lower=True)[0]
-        effective = float(np.clip(len(weights) - decay * np.sum(root * root), 0, len(y) - 1))
+        effective = _effective_weights(descent, decay)
         noises.append(descent.sse / (len(y) - effective))
-        if epoch >= WARM or not moved:
-            spread = descent.weights @ descent.weights / max(effective, 1e-9)
-            # The floor keeps the system solvable on exact data, the ceiling finite on pure noise.
-            decay = float(np.clip(noises[-1] / max(spread, 1e-30), 1e-11 * len(y), 1e9))
-        if not moved or (epoch > 2 * WARM and np.ptp(noises[-10:]) < TOL * noises[-1]):
+        recent = noises[-_SETTLED_STEPS:]
+        if not moved or (len(recent) == _SETTLED_STEPS and np.ptp(recent) < 1e-3 * recent[-1]):
             break
+        mackay = noises[-1] * effective / max(descent.weights @ descent.weights, 1e-30)
+        # With as many weights as rows, the rule alone runs to an exact fit and reports no noise.
+        # This floor holds the effective weights to half of the rows.
+        floor = decay * (2 * effective / len(y)) ** 2
+        # The bounds keep the system solvable on exact data, and finite on pure noise.
+        decay = float(np.clip(max(mackay, floor), 1e-11 * len(y), 1e9))
     return descent.result(descent.weights), effective, noises[-1]
 
 
-START, WARM, TOL = 0.1, 10, 1e-3
+def _effective_weights(descent: _Descent, decay: float) -> float:
+    factor = dpotrf(descent.shifted_curvature(decay), lower=True, overwrite_a=True)[0]
+    trace_of_inverse = np.sum(dtrtri(factor, lower=True, overwrite_c=True)[0] ** 2)
+    return float(np.clip(len(factor) - decay * trace_of_inverse, 1e-9, len(descent.y) - 1))

@@ -107,7 +107,7 @@ class FlatTrees:
             for array, dtype, shape in expected
         ):
             return False
-        sizes = np.diff(self.starts.astype(np.int64))
+        sizes: np.ndarray = np.diff(self.starts.astype(np.int64))
         if self.starts[0] != 0 or self.starts[-1] != count or sizes.min() < 1:
             return False
         node, end = np.arange(count), np.repeat(self.starts[1:], sizes)

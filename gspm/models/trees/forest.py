@@ -1,5 +1,6 @@
 """Random forests."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -46,6 +47,8 @@ class _Forest(BaseEstimator):
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
         draws = self._draws(len(y))
         shares = None if np.ptp(weights) == 0 else weights / weights.sum()
+        zoom, target_zoom = _zoom(X), _zoom(y)
+        X, y = np.asfortranarray(X * zoom, np.float32), y * target_zoom
         trees: list[Any] = [None] * len(seeds)
 
         def work(part: slice) -> None:
@@ -54,8 +57,14 @@ class _Forest(BaseEstimator):
                 random.seed(seeds[index])
                 counts = np.bincount(random.choice(len(y), draws, p=shares), minlength=len(y))
                 random.seed(seeds[index])
-                with config_context(skip_parameter_validation=index > 0, assume_finite=True):
-                    trees[index] = self._grow_tree(X, y, counts.astype(np.float64), random)
+                with config_context(
+                    skip_parameter_validation=index > part.start, assume_finite=True
+                ):
+                    tree = self._grow_tree(X, y, counts.astype(np.float64), random)
+                trees[index] = tree._replace(
+                    threshold=tree.threshold / zoom[np.maximum(tree.feature, 0)],
+                    value=tree.value / target_zoom,
+                )
 
         over_slices(work, len(seeds), resolve_jobs(self.n_jobs))
         self.trees_ = FlatTrees.from_nodes(trees)
@@ -65,9 +74,9 @@ class _Forest(BaseEstimator):
         if self.max_samples is None:
             return rows
         require_between("max_samples", self.max_samples)
-        if isinstance(self.max_samples, float):
-            return max(1, int(rows * self.max_samples))
-        return min(rows, self.max_samples)
+        if isinstance(self.max_samples, Integral):
+            return min(rows, int(self.max_samples))
+        return max(1, int(rows * self.max_samples))
 
     def _grow_tree(
         self, X: np.ndarray, y: np.ndarray, counts: np.ndarray, random: np.random.RandomState
@@ -95,6 +104,16 @@ class _Forest(BaseEstimator):
         return self.trees_.total(rows, resolve_jobs(self.n_jobs)) / (len(self.trees_.starts) - 1)
 
 
+def _zoom(values: np.ndarray) -> np.ndarray:
+    """Return powers of two that enlarge the columns of small numbers, and round nothing.
+
+    scikit-learn's trees take numbers within 1e-7 for equal, which would hide an input such as
+    hydraulic conductivity in metres per second.
+    """
+    exponent = np.frexp(np.abs(values).max(axis=0))[1]
+    return np.where(exponent < -3, 2.0 ** (30 - exponent), 1.0)
+
+
 @storable
 class ForestClassifier(BinaryClassifier, _Forest):
     """A random forest for two classes (Breiman 2001, doi:10.1023/A:1010933404324).
@@ -120,7 +139,7 @@ class ForestClassifier(BinaryClassifier, _Forest):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the trees. A row is drawn in proportion to its weight."""
-        rows, labels = validate_data(self, X, y, dtype=np.float32, order="F")
+        rows, labels = validate_data(self, X, y, dtype=np.float32)
         weights = row_weights(sample_weight, len(rows))
         return self._grow(rows, self._learn_classes(labels, weights), weights)
 
@@ -158,7 +177,7 @@ class ForestRegressor(RegressorMixin, _Forest):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the trees. A row is drawn in proportion to its weight."""
-        rows, target = validate_data(self, X, y, dtype=np.float32, order="F", y_numeric=True)
+        rows, target = validate_data(self, X, y, dtype=np.float32, y_numeric=True)
         return self._grow(rows, target.astype(np.float64), row_weights(sample_weight, len(rows)))
 
     def predict(self, X: ArrayLike) -> np.ndarray:

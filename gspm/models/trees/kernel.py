@@ -1,8 +1,8 @@
 """The compiled predictor of flat trees. It takes a tree's split for 512 rows at a time.
 
-A set of rows is a *mask*: one bit a row, held in one wide register. Number a tree's exits from left
-to right, and let ``beyond[k]`` be the rows that leave by exit k or a later one. A split that parts
-exits ``first .. middle - 1`` from ``middle .. end - 1`` then needs no branch and no loop over rows::
+A set of rows is a *mask*: one bit a row, held in one wide register. Number a tree's exits from
+left to right, and let ``beyond[k]`` be the rows that leave by exit k or a later one. A split that
+parts exits ``first .. middle - 1`` from ``middle .. end - 1`` then needs no branch and no loop::
 
     beyond[middle] = beyond[end] | (beyond[first] & rows above the threshold)
 
@@ -17,12 +17,12 @@ the *crown*, and rows that leave the crown above a leaf walk the rest of the way
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, njit, types
 
 WORDS = 8
 BLOCK = 64 * WORDS
@@ -53,11 +53,13 @@ _VECTOR = ir.VectorType(ir.IntType(64), WORDS)
 
 
 class _MaskType(types.Type):
-    pass
+    """The type of a mask while it is in a register."""
 
 
 _MASK = _MaskType("RowMask")
-register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+extending.register_model(_MaskType)(partial(extending.models.PrimitiveModel, be_type=_VECTOR))
+# Callers do not pass the first argument of an intrinsic, which numba's annotations overlook.
+intrinsic: Callable[[Callable], Any] = extending.intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, item: Any) -> Any:
@@ -89,6 +91,11 @@ def _store(typing: Any, masks: Any, index: Any, mask: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments, _VECTOR), 8)
 
     return types.void(masks, index, mask), build
+
+
+@intrinsic
+def _nobody(typing: Any) -> Any:
+    return _MASK(), lambda *_: ir.Constant(_VECTOR, None)
 
 
 def _bitwise(operation: str) -> Callable:
@@ -215,7 +222,7 @@ def _fill_table(ranks: np.ndarray, rows: int, digit_bits: int, table: np.ndarray
     """Mask the rows whose low digit is at least 0, 1, ..., then likewise the high digit."""
     radix = 1 << digit_bits
     for line in range(len(table)):
-        _store(table, line, _xor(_load(table, line), _load(table, line)))
+        _store(table, line, _nobody())
     # Neighbouring cells are alike. Stepping across words keeps them from queueing for one word.
     for bit in range(64):
         flag = np.uint64(1 << bit)
@@ -224,7 +231,7 @@ def _fill_table(ranks: np.ndarray, rows: int, digit_bits: int, table: np.ndarray
                 rank = ranks[word * 64 + bit]
                 table[np.uint64(rank & (radix - 1)), word] |= flag
                 table[np.uint64(radix + (rank >> digit_bits)), word] |= flag
-    low = high = _load(table, 2 * radix)
+    low = high = _nobody()
     for line in range(radix - 1, -1, -1):
         low, high = _or(low, _load(table, line)), _or(high, _load(table, radix + line))
         _store(table, line, low)
@@ -235,8 +242,8 @@ def _fill_table(ranks: np.ndarray, rows: int, digit_bits: int, table: np.ndarray
 def _find_exits(
     splits: np.ndarray, tables: np.ndarray, beyond: np.ndarray, exits: np.ndarray
 ) -> None:
-    nobody = _xor(_load(beyond, 0), _load(beyond, 0))
-    _store(beyond, len(splits) + 1, nobody)
+    """Number the exit by which each row of the block leaves one crown."""
+    _store(beyond, len(splits) + 1, _nobody())
     for split in range(len(splits)):
         high, low = splits[split, 0], splits[split, 1]
         first, middle, end = splits[split, 2], splits[split, 3], splits[split, 4]
@@ -244,7 +251,7 @@ def _find_exits(
         _store(beyond, middle, _or(_load(beyond, end), _and(_load(beyond, first), above)))
     for row in range(BLOCK):
         exits[row] = 0
-    step, parity = 1, nobody
+    step, parity = 1, _nobody()
     while 2 * step <= len(splits):
         step *= 2
     while step and len(splits):
