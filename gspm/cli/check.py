@@ -29,7 +29,8 @@ def command(arguments: tuple[str, ...], quiet: bool, **flags: Any) -> None:
         plan, grid, dropped = result.plan, result.plan.grid, result.dropped
         shown = f" (the first {_ROWS_SHOWN} of {len(dropped)})" * (len(dropped) > _ROWS_SHOWN)
         tables = {
-            "Inputs": plan.table,
+            "Inputs": plan.table[["input", "role", "crs", "resolution", "action"]],
+            "Contents": plan.table[["input", "type", "range", "nodata", "overlap"]],
             "Leave-one-out error of interpolation": plan.interpolation,
             "Points": result.points,
             f"Dropped points{shown}": dropped.head(_ROWS_SHOWN),

@@ -1,7 +1,7 @@
 """The flags that name a map's inputs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import click
@@ -111,15 +111,19 @@ def sources_from(
     layers: list[dict[str, Any]] | None = None,
 ) -> dict[str, Any]:
     """Turn each role's path into its settings, and apply `--set` to them and to `layers`."""
-    sources = {role: {"path": path} for role, path in paths.items() if path}
+    layers = [] if layers is None else layers
+    sources: dict[str, Any] = {role: {"path": path} for role, path in paths.items() if path}
     for target, assignment in adjustments:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise click.UsageError(f"--set {target} needs KEY=VALUE after it, not {assignment!r}.")
         matches = [s for role, s in sources.items() if target in (role, *_spellings(s["path"]))]
-        matches += [layer for layer in layers or () if target in _spellings(layer["path"])]
+        matches += [layer for layer in layers if target in _spellings(layer["path"])]
         for source in matches or [_part_of_layer(target, layers)]:
-            source[key.strip()] = value
+            *tables, setting = key.strip().split(".")
+            for table in tables:
+                source = source.setdefault(table, {})
+            source[setting] = value
     return sources
 
 
@@ -136,22 +140,17 @@ def _spellings(given: str) -> list[str]:
     ]
 
 
-def _part_of_layer(target: str, layers: list[dict[str, Any]] | None) -> dict[str, Any]:
+def _part_of_layer(target: str, layers: list[dict[str, Any]]) -> dict[str, Any]:
     """Name on its own a folder's file or a stack's band, so that it can have settings."""
-    from pathlib import Path
-
     from gspm.factors.sources import split_part
 
     file, band = split_part(target)
-    for layer in layers or ():
+    for layer in layers:
         whole = Path(layer["path"])
-        for path in (
-            whole / Path(file).name,
-            whole if band and whole.name == Path(file).name else None,
-        ):
-            if path and path.is_file() and layers is not None:
-                layers.append(layer | {"path": f"{path}:{band}" if band else str(path)})
-                return layers[-1]
+        path = whole if band and whole.name == Path(file).name else whole / Path(file).name
+        if path.is_file():
+            layers.append(layer | {"path": f"{path}:{band}" if band else str(path)})
+            return layers[-1]
     raise click.UsageError(
         f"--set {target}: no input on the command line has that name. "
         "For an input of a study file, put the setting beside its path there."

@@ -8,6 +8,7 @@ from math import ceil, floor
 from typing import Any
 
 import numpy as np
+from affine import Affine
 from numpy.typing import NDArray
 from rasterio.crs import CRS
 from rasterio.enums import Resampling
@@ -132,7 +133,7 @@ def _copy(targets: dict[Raster, Writable], window: Tile, tile: Tile) -> None:
     held = wanted.clipped(bands[0].shape)
     if held != wanted:
         for target in targets.values():
-            target[tile.slices] = np.float32(np.nan)
+            target[tile.slices] = np.nan
     if min(held.shape) > 0:
         (raw,) = read_raw(bands, [held.slices])
         for band, values in zip(bands, raw, strict=True):
@@ -174,31 +175,33 @@ def _warp(
     top, left = placement.window.top, placement.window.left
     under = _around(rows - top, columns - left, max(placement.ratios)).clipped(copy.shape)
     if min(under.shape) <= 0:
-        target[block.slices] = np.float32(np.nan)
+        target[block.slices] = np.nan
         return
-    values = copy.read(under)
+    transform = moved(raster.transform, top + under.top, left + under.left)
+    target[block.slices] = _warped(copy.read(under), transform, _source_crs(raster), part, method)
+
+
+def _source_crs(raster: Raster) -> CRS:
+    west, _, east, _ = raster.bounds
+    if raster.crs and raster.crs.is_geographic and max(-west, east) > 180:
+        # Otherwise GDAL looks for longitude 240 at -120.
+        return CRS.from_proj4(f"{raster.crs.to_proj4()} +lon_wrap={(west + east) / 2}")
+    return raster.crs or _STAND_IN
+
+
+def _warped(
+    values: NDArray[np.float32], transform: Affine, crs: CRS, grid: Grid, method: Resampling
+) -> NDArray[np.float32]:
     # GDAL has much quicker kernels for a source that declares no nodata.
     nodata = np.nan if np.isnan(values).any() else None
-    transform = moved(raster.transform, top + under.top, left + under.left)
+    onto = {"crs": grid.crs or _STAND_IN, "transform": grid.transform, "nodata": np.nan}
+    onto |= dict(zip(("height", "width"), grid.shape, strict=True))
+    # At any other scale GDAL widens the bilinear kernel, which puts ripples on a plane.
+    exactly = {"resampling": method, "tolerance": _SAME_CELL, "XSCALE": 1, "YSCALE": 1}
     with MemoryFile() as memory:
-        size = *under.shape[::-1], 1
         with memory.open(
-            "GTiff", *size, raster.crs or _STAND_IN, transform, "float32", nodata
+            "GTiff", *values.shape[::-1], 1, crs, transform, "float32", nodata
         ) as file:
             file.write(values, 1)
-        with (
-            memory.open() as source,
-            WarpedVRT(
-                source,
-                crs=grid.crs or _STAND_IN,
-                transform=part.transform,
-                height=block.shape[0],
-                width=block.shape[1],
-                nodata=np.nan,
-                resampling=method,
-                tolerance=_SAME_CELL,
-                XSCALE=min(1, 1 / placement.ratios[1]),
-                YSCALE=min(1, 1 / placement.ratios[0]),
-            ) as warped,
-        ):
-            target[block.slices] = warped.read(1)
+        with memory.open() as source, WarpedVRT(source, src_crs=crs, **onto, **exactly) as warped:
+            return warped.read(1)

@@ -5,6 +5,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
+from gspm.factors.projection import grid_bounds
 from gspm.factors.segments import Geometries, content_key, counted, simple_parts, to_segments
 from gspm.io.grid import Grid
 from gspm.tiles import GridArray, Tile
@@ -23,7 +24,7 @@ class LineDensity(GridArray):
         """`bandwidth` is the kernel's standard deviation in metres."""
         step = max(1, int(bandwidth / grid.spacing / 8))
         margin = (_REACH + 1) * bandwidth + 2 * grid.spacing
-        reach = np.add(grid.bounds, [-margin, -margin, margin, margin])
+        reach = grid_bounds(grid, margin)
         ends = to_segments(simple_parts(shapely.clip_by_rect(lines, *reach))[0], grid)[0] / step
         along = ends[:, 2:] - ends[:, :2]
         lengths = np.hypot(*along.T)

@@ -10,12 +10,13 @@ import shapely
 from numpy.typing import NDArray
 
 from gspm import journal
-from gspm.errors import InputError
+from gspm.errors import InputError, LimitError
+from gspm.factors.names import plural
 from gspm.factors.placing import slips_that_fit
 from gspm.factors.plan import Plan, Points
 from gspm.factors.polygons import Polygons
 from gspm.factors.projection import cells_of
-from gspm.factors.segments import POLYGON, Geometries, simple_parts
+from gspm.factors.segments import LINE, POLYGON, Geometries, only, simple_parts
 from gspm.io.grid import Grid
 from gspm.io.vectors import Features
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from gspm.factors.stack import FactorStack
 
 LEAST_POINTS = 10
+MAX_OUTLINED_CELLS = 50_000_000
 OUTSIDE_AREA = "outside the study area"
 Cells = NDArray[np.int64]
 
@@ -46,7 +48,7 @@ def to_points(
     features: Features, placed: Geometries, chosen: NDArray[np.bool_], grid: Grid
 ) -> Points:
     """Turn the chosen rows into points: every point of a MultiPoint, and one inside a polygon."""
-    parts, owners = simple_parts(np.where(chosen, placed, None))
+    parts, owners = simple_parts(only(placed, chosen))
     shapes = shapely.get_dimensions(parts)
     places = shapely.get_coordinates(shapely.point_on_surface(parts))
     found = pd.DataFrame({"owner": owners, "cell": cells_of(grid, *places.T), "reason": ""})
@@ -55,17 +57,32 @@ def to_points(
     table = pd.concat([found, lost]).sort_values("owner", kind="stable", ignore_index=True)
     off = (table.cell < 0) & (table.reason == "")
     table.loc[off, "reason"] = _why_off(features, table.owner[off].to_numpy(), grid)
-    if len(parts) > (rows := len(np.unique(owners))):
-        journal.note(f"{features.label}: {rows} features were exploded into {len(parts)} parts.")
-    if shapes.any():
-        journal.note(
-            f"{features.label}: {np.count_nonzero(shapes)} polygons or lines each count as "
-            "one point inside them, and no background is drawn inside the polygons."
-        )
+    _limit_outlines(features.label, parts[found.cell >= 0], grid)
+    _note_shapes(features.label, shapes, len(np.unique(owners)))
     table = table.assign(file=features.label, row=features.rows[table.owner])
     return Points(
         features.label, table[["file", "row", "cell", "reason"]], parts[shapes == POLYGON]
     )
+
+
+def _limit_outlines(label: str, parts: Geometries, grid: Grid) -> None:
+    if shapely.area(parts).sum() > MAX_OUTLINED_CELLS * grid.spacing**2:
+        raise LimitError(
+            f"The polygons of {label} cover over {MAX_OUTLINED_CELLS:,} cells, which is the "
+            "limit. Give points instead, or a larger --cell-size."
+        )
+
+
+def _note_shapes(label: str, shapes: NDArray[np.intp], rows: int) -> None:
+    if len(shapes) > rows:
+        journal.note(f"{label}: exploded {plural(rows, 'feature')} into {len(shapes):,} parts.")
+    if lines := int((shapes == LINE).sum()):
+        journal.note(f"{label}: {plural(lines, 'line')} gave a point each, near the middle.")
+    if polygons := int((shapes == POLYGON).sum()):
+        journal.note(
+            f"{label}: {plural(polygons, 'polygon')} gave an interior point each. "
+            "No background is drawn inside the outline of a presence."
+        )
 
 
 def _why_off(features: Features, owners: NDArray[np.intp], grid: Grid) -> NDArray[np.object_]:
@@ -136,8 +153,8 @@ def account(inventories: Mapping[str, Points], grid: Grid, study_cells: float) -
         say(f"{points.label}: {kept} of {total} {role} are kept{_losses(points, '. Dropped: ')}.")
         if slipped := points.table.reason.str.contains("would fit").sum():
             journal.warn(
-                f"{points.label}: {slipped} rows are off the grid, but would fit with swapped "
-                "coordinates or a minus sign. The list of dropped points names them."
+                f"{points.label}: {plural(int(slipped), 'row')} off the grid would fit with "
+                "swapped coordinates or a minus sign. See the list of dropped points."
             )
     if "absences" not in inventories:
         _check_coverage(inventories["presences"], grid, study_cells)
@@ -187,6 +204,6 @@ def _note_costs(
         counted = counted & ~holes[OUTSIDE_AREA]
     if stack.elevation:
         counted = counted & ~holes[f"on nodata in {next(iter(stack.inputs))}"]
-    for label, cells in stack.costs.items():
+    for label in stack.costs:
         if points := int((holes[f"on nodata in {label}"] & counted).sum()):
-            journal.note(f"Nodata in {label} costs {points} points, with its {cells:,} cells.")
+            journal.note(f"Nodata in {label} costs {plural(points, 'point')}.")

@@ -19,7 +19,7 @@ from gspm.factors.plan import Factor, Plan, Planned
 from gspm.factors.projection import Pair
 from gspm.factors.segments import LINE, Geometries, simple_parts
 from gspm.factors.sources import Layer, Source
-from gspm.io.raster_sources import is_folder, rasters_in
+from gspm.io.raster_sources import is_folder, opens_as_raster, rasters_in
 from gspm.io.raster_survey import Survey
 from gspm.io.rasters import Raster
 from gspm.io.tables import TableOptions
@@ -106,7 +106,8 @@ def _band_id(item: Opened) -> Any:
 
 
 def _open(layer: Layer, table: TableOptions, implied: bool) -> list[Opened]:
-    if not layer.is_raster:
+    may_be_raster = not layer.column and layer.kind not in ("distance", "interpolate")
+    if not (layer.is_raster or (may_be_raster and layer.path and opens_as_raster(layer.path))):
         features = open_features(layer, table)
         return [Opened(vector_layers.with_kind(layer, features), features)]
     bands = raster_layers.open_rasters(layer)

@@ -11,8 +11,9 @@ from rasterio.crs import CRS
 
 from gspm import journal
 from gspm.errors import InputError
-from gspm.factors.projection import WGS84, both_extents, crs_name, lattice, on_earth, project
-from gspm.factors.segments import POLYGON, Geometries
+from gspm.factors.names import plural
+from gspm.factors.projection import WGS84, both_extents, crs_name, grid_bounds, on_earth, project
+from gspm.factors.segments import POINT, POLYGON, Geometries, only
 from gspm.factors.sources import Source
 from gspm.io.grid import Grid
 from gspm.io.tables import TableOptions
@@ -30,7 +31,7 @@ SLIPS: dict[str, Slip] = {
 }
 # Faults and gauges count from off the grid; but with none this near, the CRS is wrong.
 NEARBY = 200_000.0
-_QUARTER_GLOBE = 40
+_DEGREES_AROUND = 40
 
 
 def open_features(source: Source, table: TableOptions) -> Features:
@@ -81,9 +82,14 @@ def on_grid(features: Features, source: Source, grid: Grid, margin: float = 0) -
     """
     geometries = _projected(features.geometries, features.crs, grid)
     hits = _hits(geometries, grid, 0)
+    near = hits or _hits(geometries, grid, margin)
     if 2 * hits < len(geometries):
-        _refuse_slips(features, source, grid, hits)
-    if not hits and not _hits(geometries, grid, margin):
+        slip = _slip(features, source, grid, hits, 0 if near else margin)
+        if slip and not (margin and near):
+            raise InputError(slip)
+        if slip:
+            journal.warn(slip)
+    if not near:
         where = f"within {margin / 1000:.0f} km of" if margin else "on"
         raise InputError(
             f"{features.label}: nothing in it lies {where} the grid. "
@@ -93,7 +99,7 @@ def on_grid(features: Features, source: Source, grid: Grid, margin: float = 0) -
     invalid = (shapely.get_dimensions(geometries) == POLYGON) & ~shapely.is_valid(geometries)
     if invalid.any():
         geometries[invalid] = shapely.make_valid(geometries[invalid], method="structure")
-        journal.note(f"{features.label}: {invalid.sum()} invalid polygons were repaired.")
+        journal.note(f"{features.label}: repaired {plural(int(invalid.sum()), 'invalid polygon')}.")
     return geometries
 
 
@@ -111,25 +117,31 @@ def _projected(geometries: Geometries, crs: CRS | None, grid: Grid) -> Geometrie
 
 
 def _this_side_of_globe(geometries: Geometries, crs: CRS, grid: Grid) -> Geometries:
-    """Drop the lines and polygons of a world-wide layer that the grid's projection would fold."""
-    x, y = project(grid.crs, crs, *lattice(grid.bounds, 3))
+    """Cut from a world-wide layer the lines and polygons that the grid's projection would fold."""
+    (x,), (y,) = project(grid.crs, crs, *grid.centres(np.array([grid.size // 2])).T)
     west, south, east, north = shapely.bounds(geometries).T
-    gap = np.abs(((west + east) / 2 - x[4] + 180) % 360 - 180) - (east - west) / 2
-    far = (gap > _QUARTER_GLOBE) | (np.maximum(south - y[4], y[4] - north) > _QUARTER_GLOBE)
-    return np.where(far & (shapely.get_dimensions(geometries) > 0), None, geometries)
+    gap = np.abs(((west + east) / 2 - x + 180) % 360 - 180) - (east - west) / 2
+    far = np.maximum.reduce([gap, south - y, y - north]) > _DEGREES_AROUND
+    near = only(geometries, ~far | (shapely.get_dimensions(geometries) == POINT))
+    wide = ~far & (np.maximum(east - west, north - south) > _DEGREES_AROUND)
+    around = np.add([x, y, x, y], [-_DEGREES_AROUND] * 2 + [_DEGREES_AROUND] * 2)
+    near[wide] = shapely.segmentize(shapely.clip_by_rect(near[wide], *around), 0.1)
+    return near
 
 
 def _hits(geometries: Geometries, grid: Grid, margin: float) -> int:
-    box = shapely.box(*np.add(grid.bounds, [-margin, -margin, margin, margin]))
+    box = shapely.box(*grid_bounds(grid, margin))
     shapely.prepare(box)
     return int(shapely.intersects(box, geometries).sum())
 
 
-def slips_that_fit(places: NDArray[np.float64], crs: CRS | None, grid: Grid) -> dict[str, Any]:
+def slips_that_fit(
+    places: NDArray[np.float64], crs: CRS | None, grid: Grid, margin: float = 0
+) -> dict[str, NDArray[np.bool_]]:
     """For each slip, in words: which of the places it would put on the grid."""
     degrees = bool(crs and crs.is_geographic)
     axes = {"x": "longitude", "y": "latitude"} if degrees else {"x": "easting", "y": "northing"}
-    west, south, east, north = grid.bounds
+    west, south, east, north = grid_bounds(grid, margin)
     fits = {}
     for words, slip in SLIPS.items():
         x, y = project(crs, grid.crs, *slip(*places.T))
@@ -137,16 +149,19 @@ def slips_that_fit(places: NDArray[np.float64], crs: CRS | None, grid: Grid) -> 
     return fits
 
 
-def _refuse_slips(features: Features, source: Source, grid: Grid, hits: int) -> None:
+def _slip(features: Features, source: Source, grid: Grid, hits: int, margin: float) -> str | None:
+    """Name the slip that would put far more features on the grid, if there is one."""
     places = shapely.get_coordinates(shapely.centroid(features.geometries))
-    fits = {words: fit.sum() for words, fit in slips_that_fit(places, features.crs, grid).items()}
-    words = max(fits, key=fits.__getitem__)
+    fits = slips_that_fit(places, features.crs, grid, margin)
+    words = max(fits, key=lambda words: fits[words].sum())
+    count = fits[words].sum()
     # A wide-spread layer has a few features that fit any slip, by chance.
-    if fits[words] > 2 * hits and (not hits or fits[words] > len(places) / 4):
-        repair = "Correct the file"
-        if features.unstated and words.endswith("swapped"):
-            repair += f", or name its columns with {source.how_to_set('x', 'COLUMN')} and y"
-        raise InputError(
-            f"{features.label}: {hits} of {len(places)} features lie on the grid, but "
-            f"{fits[words]} would {words}. {repair}."
-        )
+    if count <= 2 * hits or (hits and count < len(places) / 4):
+        return None
+    repair = "Correct the file"
+    if features.unstated and words.endswith("swapped"):
+        repair += f", or name its columns with {source.how_to_set('x', 'COLUMN')} and y"
+    return (
+        f"{features.label}: {hits} of {len(places)} features lie on the grid, but {count} would "
+        f"fit {words}. {repair}."
+    )

@@ -16,6 +16,7 @@ from gspm.io.grid import Grid
 from gspm.io.rasters import Raster, apply
 
 WGS84 = CRS.from_epsg(4326)
+Bounds = Sequence[float] | NDArray[np.float64]
 Pair = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
@@ -49,9 +50,15 @@ def on_earth(crs: CRS | None) -> CRS | None:
     return None if pyproj.CRS(crs.to_wkt()).name.startswith("Undefined") else crs
 
 
-def lattice(bounds: Sequence[float], side: int = 33) -> Pair:
+def grid_bounds(grid: Grid, margin: float) -> NDArray[np.float64]:
+    """West, south, east and north of the grid with `margin` metres around it."""
+    return np.add(grid.bounds, [-margin, -margin, margin, margin])
+
+
+def lattice(bounds: Bounds, side: int = 33) -> Pair:
     """Points spread evenly over a rectangle, its edges included."""
-    x, y = np.meshgrid(np.linspace(*bounds[::2], side), np.linspace(*bounds[1::2], side))
+    west, south, east, north = bounds
+    x, y = np.meshgrid(np.linspace(west, east, side), np.linspace(south, north, side))
     return x.ravel(), y.ravel()
 
 
@@ -95,12 +102,12 @@ def _name(wkt: str) -> str:
     return f"{code['authority']}:{code['code']}" if code else crs.name
 
 
-def extent(bounds: Sequence[float], crs: CRS | None) -> str:
+def extent(bounds: Bounds, crs: CRS | None) -> str:
     west, south, east, north = (f"{v:.{4 if abs(v) <= 360 else 0}f}" for v in bounds)
     return f"x {west} to {east}, y {south} to {north} ({crs_name(crs)})"
 
 
-def both_extents(bounds: Sequence[float], crs: CRS | None, grid: Grid) -> str:
+def both_extents(bounds: Bounds, crs: CRS | None, grid: Grid) -> str:
     """Say where an input and the grid lie, in numbers that can be compared."""
     text = f"It spans {extent(bounds, crs)}; the grid spans {extent(grid.bounds, grid.crs)}"
     x, y = project(grid.crs, crs, *lattice(grid.bounds, 3))

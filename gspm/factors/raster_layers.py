@@ -46,8 +46,10 @@ def open_rasters(source: Source) -> list[Raster]:
     """Describe the bands of a source, or the one that it names. A folder is a set of tiles."""
     source.require()
     if source.path is None:
-        if not hasattr(source.data, "coords"):
-            raise InputError(f"{source.label} is not a raster. Give a path or an xarray object.")
+        if not hasattr(source.data, "dims"):
+            raise InputError(
+                f"{source.label} has no CRS. Give a path, an xarray object or a GeoDataFrame."
+            )
         bands = xarray_bands(source.data, source.stem)
     elif is_folder(source.path):
         bands = [open_mosaic(source.path, source.declared_crs)]
@@ -227,8 +229,8 @@ def _check_codes(raster: Raster, layer: Layer, contents: Contents) -> None:
     if not contents.whole:
         raise InputError(
             f"{raster.label} should hold class codes, but its values ({contents.low:g} to "
-            f"{contents.high:g}) are not whole numbers. If it was resampled, do so again by "
-            "nearest neighbour; if it is continuous, give it with --layer."
+            f"{contents.high:g}) are not stored as whole numbers. If it was resampled, do so "
+            "again by nearest neighbour; if it is continuous, give it with --layer."
         )
     if contents.codes is None and np.isfinite(contents.low):
         raise too_many_classes(raster.label)

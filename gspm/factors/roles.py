@@ -1,7 +1,8 @@
 """Inspect the inputs that are not layers: the area, the DEM, the bias and the inventories."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from gspm import journal
 from gspm.errors import InputError
 from gspm.factors import inventory
 from gspm.factors.alignment import by_origin
@@ -45,7 +45,8 @@ def add_roles(
     z_unit: ZUnit | None,
 ) -> None:
     """Inspect everything. The area comes first, because the others need only cover it."""
-    steps = {"area": _add_area, "dem": lambda *given: _add_dem(*given, z_unit), "bias": _add_bias}
+    add_dem = partial(_add_dem, z_unit=z_unit)
+    steps: dict[str, Callable[..., None]] = {"area": _add_area, "dem": add_dem, "bias": _add_bias}
     for role, step in steps.items():
         if role in opened:
             with planner.problems.collected():
@@ -62,6 +63,8 @@ def _add_area(planner: Planner, source: Source, area: Raster | Features) -> None
     if isinstance(area, Raster):
         share = overlap(area, source, grid, planner.probes)
         area, contents = settle_nodata(area, source, *surveyed({area: False}))
+        if contents.low == contents.high == 0 and not contents.sampled:
+            raise InputError(f"{area.label} is 0 everywhere. Mark the study area's cells with 1.")
         x, y = project(area.crs, grid.crs, *lattice(area.bounds, 2))
         bounds = np.array([x.min(), y.min(), x.max(), y.max()])
         x, y = lattice(box := _clipped(bounds, plan))
@@ -121,13 +124,14 @@ def _add_points(planner: Planner, source: PointSource, features: Features, role:
     plan = planner.plan
     features, placed = planner.placed(source, features)
     present, absent = read_labels(features, source)
-    if unlabelled := np.count_nonzero(~present & ~absent):
-        journal.note(f"{features.label}: {unlabelled} rows have no label, and are left out.")
     chosen = {role: absent if role == "absences" and source.label_column else present}
     if role == "presences" and absent.any():
         chosen["absences"] = absent
     for key, rows in chosen.items():
         points = inventory.to_points(features, placed, rows, plan.grid)
+        if key == role and (blank := features.rows[~present & ~absent]).size:
+            unlabelled = {"file": features.label, "row": blank, "cell": -1, "reason": "no label"}
+            points.table = pd.concat([points.table, pd.DataFrame(unlabelled)], ignore_index=True)
         if earlier := plan.points.get(key):
             table = pd.concat([earlier.table, points.table], ignore_index=True)
             points = replace(points, label=f"{earlier.label} with {points.label}", table=table)

@@ -14,6 +14,11 @@ Geometries = NDArray[Any]
 POINT, LINE, POLYGON = 0, 1, 2
 
 
+def only(geometries: Geometries, chosen: NDArray[np.bool_]) -> Geometries:
+    """Blank the other geometries, so that the chosen keep their positions."""
+    return np.where(chosen, geometries, np.array(None))
+
+
 def simple_parts(geometries: Geometries) -> tuple[Geometries, NDArray[np.intp]]:
     """Explode collections however deep. Also return the geometry that each part came from."""
     parts, owners = geometries, np.arange(len(geometries))

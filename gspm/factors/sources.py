@@ -110,11 +110,12 @@ class Source(BaseModel):
     @classmethod
     def _check_crs(cls, value: str | None) -> str | None:
         try:
-            return value and Projection(value) and value
+            Projection(value or 4326)
         except CRSError:
             raise ValueError(
                 f'{value!r} is not a CRS. Write its code, like "EPSG:32611".'
             ) from None
+        return value
 
     @model_validator(mode="after")
     def _check_origin(self) -> Self:

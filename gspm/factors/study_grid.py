@@ -9,7 +9,7 @@ from rasterio.crs import CRS
 
 from gspm import journal
 from gspm.errors import InputError, LimitError
-from gspm.factors.projection import WGS84, crs_name, extent, lattice, pixel_size, project
+from gspm.factors.projection import WGS84, Bounds, crs_name, extent, lattice, pixel_size, project
 from gspm.io.grid import Grid
 from gspm.io.rasters import Raster, apply
 
@@ -80,9 +80,9 @@ def _in_metres(crs: CRS | None) -> tuple[CRS | None, float]:
     return CRS.from_wkt(pyproj.CRS.from_json_dict(whole).to_wkt()), metres
 
 
-def distortion(crs: CRS, bounds: tuple[float, ...] | np.ndarray) -> float:
+def distortion(crs: CRS, bounds: Bounds) -> float:
     """The largest relative error of a short distance on the map, anywhere within `bounds`."""
-    x, y = lattice(list(bounds), 3)
+    x, y = lattice(bounds, 3)
     here = project(crs, WGS84, x, y)
     steps = (project(crs, WGS84, x + dx, y + dy) for dx, dy in ((10, 0), (0, 10), (6, 8), (-6, 8)))
     return float(np.max([abs(10 / _EARTH.inv(*here, *there)[2] - 1) for there in steps]))
@@ -111,8 +111,9 @@ def _local_grid(raster: Raster, cell_size: float | None) -> Grid:
     corner = apply(raster.transform, columns / 2 + np.r_[0, 1, 0], rows / 2 + np.r_[0, 0, 1])
     longitudes, latitudes = project(raster.crs, WGS84, *corner)
     longitude, latitude = float((longitudes[0] + 180) % 360 - 180), float(latitudes[0])
-    sides = _EARTH.inv([longitude] * 2, [latitude] * 2, longitudes[1:], latitudes[1:])[2]
-    spacing = cell_size or float(f"{np.sqrt(np.prod(sides)):.2g}")
+    bearings, _, sides = _EARTH.inv([longitude] * 2, [latitude] * 2, longitudes[1:], latitudes[1:])
+    area = np.prod(sides) * abs(np.sin(np.radians(bearings[1] - bearings[0])))
+    spacing = cell_size or float(f"{np.sqrt(area):.2g}")
     outline = apply(raster.transform, *lattice((0, 0, columns, rows)))
     zone = CRS.from_epsg((32601 if latitude >= 0 else 32701) + int((longitude + 180) // 6))
     centred = CRS.from_proj4(

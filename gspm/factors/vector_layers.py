@@ -12,11 +12,12 @@ from gspm import journal
 from gspm.errors import InputError, LimitError
 from gspm.factors.feature_distance import FeatureDistance
 from gspm.factors.interpolation import MAX_GAUGES, InverseDistance
+from gspm.factors.names import plural
 from gspm.factors.plan import Factor
 from gspm.factors.polygons import Polygons
 from gspm.factors.projection import Pair, crs_name
 from gspm.factors.raster_layers import LARGEST_CODE, LEAST_OVERLAP, no_overlap, too_many_classes
-from gspm.factors.segments import LINE, POINT, POLYGON, Geometries, simple_parts
+from gspm.factors.segments import LINE, POINT, POLYGON, Geometries, only, simple_parts
 from gspm.factors.sources import Layer
 from gspm.io.grid import Grid
 from gspm.io.raster_survey import MAX_CLASSES, USUAL_NODATA, is_far
@@ -114,8 +115,8 @@ def polygon_factor(
         factor = Factor(name, "categorical", classes=classes, origin="polygons")
         values = labels.map(codes).to_numpy(float, na_value=np.nan)
         if blank := int(labels[near].isna().sum()):
-            journal.note(f"{features.label}: {blank} polygons have no {column!r}, and are nodata.")
-    parts, owners = simple_parts(np.where(np.isfinite(values), placed, None))
+            journal.note(f"{features.label}: no {column!r} in {plural(blank, 'polygon')}: nodata.")
+    parts, owners = simple_parts(only(placed, np.isfinite(values)))
     areas = shapely.get_dimensions(parts) == POLYGON
     if not areas.any():
         raise InputError(f"{features.label}: no polygon on the grid has a value in {column!r}.")
@@ -161,8 +162,8 @@ def _measurements(features: Features, layer: Layer) -> NDArray[np.float64]:
         nodata = [value for value in USUAL_NODATA if value in values and is_far(value, low, high)]
         if nodata:
             journal.note(
-                f"{features.label}: {' and '.join(map(str, nodata))} in {layer.column!r} is read as "
-                f"nodata. {layer.how_to_set('nodata', 'none')} overrides this."
+                f"{features.label}: {' and '.join(map(str, nodata))} in {layer.column!r} is read "
+                f"as nodata. {layer.how_to_set('nodata', 'none')} overrides this."
             )
     values[np.isin(values, nodata) | np.isinf(values)] = np.nan
     return values
@@ -172,10 +173,10 @@ def gauge_factor(
     name: str, layer: Layer, features: Features, placed: Geometries, grid: Grid
 ) -> tuple[Factor, InverseDistance]:
     values = _measurements(features, layer)
-    parts, owners = simple_parts(np.where(np.isfinite(values), placed, None))
+    parts, owners = simple_parts(only(placed, np.isfinite(values)))
     if unusable := len(values) - len(np.unique(owners)):
         journal.note(
-            f"{features.label}: {unusable} rows lack a position or a value, and are unused."
+            f"{features.label}: left out {plural(unusable, 'row')} lacking a place or value."
         )
     gauges = pd.DataFrame(shapely.get_coordinates(parts)).assign(value=values[owners])
     means = gauges.groupby([0, 1]).value.mean().reset_index().to_numpy()
@@ -186,7 +187,7 @@ def gauge_factor(
         )
     if len(means) < _LEAST_GAUGES:
         raise InputError(
-            f"{features.label} has {len(means)} usable gauges in {layer.column!r}, and "
+            f"{features.label} has {plural(len(means), 'usable gauge')} in {layer.column!r}, and "
             f"interpolation needs {_LEAST_GAUGES}. Add gauges, or leave the layer out."
         )
     if len(means) > MAX_GAUGES:
@@ -227,7 +228,7 @@ def describe_vector(features: Features, placed: Geometries, grid: Grid) -> dict[
     return {
         "input": features.label,
         "crs": crs_name(features.crs),
-        "type": f"{len(placed):,} {shape}",
+        "type": plural(len(placed), shape.removesuffix("s")),
         "nodata": f"{empty.sum()} empty",
         "overlap": f"{inside:,} on the grid",
         "action": "used as it is" if features.crs == grid.crs else "reprojected",

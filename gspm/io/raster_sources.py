@@ -1,5 +1,6 @@
 """The shapes in which rasters arrive: files, folders, folders of tiles, and xarray objects."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +8,10 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
+import rasterio
 from affine import Affine
 from rasterio.crs import CRS
+from rasterio.errors import RasterioError
 
 from gspm.errors import InputError
 from gspm.io.rasters import Raster, north_up, open_bands
@@ -25,6 +28,15 @@ def is_raster(path: Path) -> bool:
     """Tell by its name whether a file is a raster. An Esri grid is a folder with a header."""
     name = path.name.lower()
     return Path(name.removesuffix(".zip")).suffix in RASTER_SUFFIXES or (path / "hdr.adf").is_file()
+
+
+def opens_as_raster(path: Path) -> bool:
+    """Ask GDAL about a file whose name does not tell, such as a GeoPackage or a grid in .txt."""
+    try:
+        with warnings.catch_warnings(action="ignore"), rasterio.open(path) as dataset:
+            return dataset.driver != "XYZ"
+    except RasterioError:
+        return False
 
 
 def is_folder(path: Path) -> bool:

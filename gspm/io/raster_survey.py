@@ -44,12 +44,12 @@ class Survey:
         if values.dtype.kind == "f":
             usable = np.abs(values) < np.float32(HUGE)
             if not usable.all():
-                self.huge += np.count_nonzero(np.isfinite(values) & ~usable)
+                self.huge += int(np.count_nonzero(np.isfinite(values) & ~usable))
                 values = values[usable]
         for tag in nodata:
             values = _without(values, tag)
         self.missing += raw.size - values.size
-        self.zeros += values.size - np.count_nonzero(values != 0)
+        self.zeros += int(np.count_nonzero(values == 0))
         self._add_codes(values)
         self._add_range(values)
 

@@ -46,6 +46,7 @@ class Raster:
     offset: float = 0.0
     nodata: tuple[float, ...] = ()
     masked: bool = False
+    alpha: int | None = None
     unit: str = ""
     has_table: bool = False
     class_names: dict[int, str] = field(default_factory=dict)
@@ -137,14 +138,16 @@ def _bands(dataset: Any, source: str, label: str, name: str) -> list[Raster]:
         )
     if any(dtype.startswith("complex") for dtype in dataset.dtypes):
         raise InputError(f"{label} holds complex numbers. Export the amplitude as a GeoTIFF.")
-    bands = [b for b in dataset.indexes if dataset.colorinterp[b - 1] != ColorInterp.alpha]
+    alpha = _alpha_band(dataset)
+    bands = [band for band in dataset.indexes if band != alpha]
+    named = len(set(dataset.descriptions)) == dataset.count
     found = []
     for band in bands:
         index, own = band - 1, dataset.descriptions[band - 1] or f"{name}_{band}"
         tag = dataset.nodatavals[index]
         found.append(
             Raster(
-                label=f"{label}:{own}" if len(bands) > 1 else label,
+                label=f"{label}:{own if named else band}" if len(bands) > 1 else label,
                 name=own if len(bands) > 1 else name,
                 source=source,
                 shape=dataset.shape,
@@ -156,13 +159,22 @@ def _bands(dataset: Any, source: str, label: str, name: str) -> list[Raster]:
                 scale=dataset.scales[index],
                 offset=dataset.offsets[index],
                 nodata=(tag,) if tag is not None and abs(tag) < HUGE else (),
-                masked=MaskFlags.per_dataset in dataset.mask_flag_enums[index],
+                masked=list(dataset.mask_flag_enums[index]) == [MaskFlags.per_dataset],
+                alpha=alpha,
                 unit=dataset.units[index] or "",
                 has_table=dataset.colorinterp[index] == ColorInterp.palette,
                 **north_up(dataset.transform, dataset.height),
             )
         )
     return found
+
+
+def _alpha_band(dataset: Any) -> int | None:
+    """GDAL tags the last of any four byte bands as transparency, so look at its values too."""
+    if dataset.count == 1 or dataset.colorinterp[-1] != ColorInterp.alpha:
+        return None
+    middle = dataset.read(dataset.count, window=Window(0, dataset.height // 2, dataset.width, 1))
+    return dataset.count if np.isin(middle, (0, 255, 32767, 65535)).all() else None
 
 
 def read_raw(
@@ -186,6 +198,8 @@ def read_raw(
             raw = dataset.read([band.band for band in bands], window=place)
             if first.masked:
                 raw = np.where(dataset.read_masks(first.band, window=place), raw, np.nan)
+            if first.alpha:
+                raw = np.where(dataset.read(first.alpha, window=place), raw, np.nan)
             yield raw[:, ::order]
 
 

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -23,6 +24,7 @@ from gspm.io.tables import Table, TableOptions, read_table
 TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".txt", ".dat", ".rdb", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 )
+_WKT_COLUMNS = ("wkt", "wkt_geom", "geometry", "geom", "the_geom")
 _ZIPPED = (".shp", ".gpkg", ".geojson", ".kml", ".gpx", ".fgb")
 # A GPX file always has these two layers as well, which repeat its routes and tracks.
 _GPX_VERTICES = ("route_points", "track_points")
@@ -82,6 +84,12 @@ def read_features(
 
 
 def _from_table(table: Table, label: str, x: str | None, y: str | None) -> Features:
+    rows = table.frame.index.to_numpy()
+    for column in () if x and y else table.columns:
+        if column.casefold() in _WKT_COLUMNS:
+            shapes = shapely.from_wkt(table.text(column).to_numpy(), on_invalid="ignore")
+            if shapely.is_geometry(shapes).any():
+                return Features(label, shapely.force_2d(shapes), rows, None, table, unstated=True)
     columns = coordinate_columns(table, x, y)
     if not (x and y):
         journal.note(
@@ -89,8 +97,9 @@ def _from_table(table: Table, label: str, x: str | None, y: str | None) -> Featu
             "its settings x and y name others."
         )
     places = np.column_stack([read_coordinate(table, column) for column in columns])
-    points = np.where(np.isfinite(places).all(axis=1), shapely.points(places), None)
-    return Features(label, points, table.frame.index.to_numpy(), None, table, unstated=True)
+    points = shapely.points(places)
+    points[~np.isfinite(places).all(axis=1)] = None
+    return Features(label, points, rows, None, table, unstated=True)
 
 
 def _from_frame(frame: Any, label: str) -> Features:
@@ -115,7 +124,10 @@ def _read_file(path: Path, label: str, layer: str | None, encoding: str | None) 
                 pyogrio.read_dataframe(file, layer=name, on_invalid="fix", **options)
                 for file, name in _chosen(_layers(path), path, label, layer)
             ]
-            return pd.concat(frames, ignore_index=True)
+        frame = pd.concat(frames, ignore_index=True)
+        if path.suffix.lower() == ".shp":
+            _check_shapefile(path, label, frame, encoding)
+        return frame
     except (DataSourceError, DataLayerError, BadZipFile, UnicodeError, OSError) as error:
         raise InputError(
             f"{label} is not a vector file, or is incomplete or damaged ({error}). "
@@ -123,9 +135,23 @@ def _read_file(path: Path, label: str, layer: str | None, encoding: str | None) 
         ) from error
 
 
+def _check_shapefile(path: Path, label: str, frame: Any, encoding: str | None) -> None:
+    """GDAL reads a cut shapefile, and one that does not state its encoding, without a word."""
+    stated_size = 2 * int(np.fromfile(path, ">i4", count=7)[6])
+    if path.stat().st_size < stated_size:
+        raise InputError(f"{label} is cut short. Copy it again with its companion files.")
+    is_plain = frame.drop(columns="geometry").head(1000).to_csv().isascii()
+    if not (is_plain or encoding or any(path.with_suffix(s).exists() for s in (".cpg", ".CPG"))):
+        journal.note(
+            f"{label} has no .cpg file to state its encoding. If its names look garbled, give it "
+            f"with --set {path.name} table.encoding=NAME, such as utf-8, cp1256 or cp949."
+        )
+
+
 def _layers(path: Path) -> list[tuple[str, str]]:
     """Each file and layer that has geometry, in a vector file or anywhere inside a zip file."""
-    files = [str(path)]
+    # pyogrio takes "!" for a separator, except in GDAL's virtual paths.
+    files = [f"/vsisubfile/0,{path}" if "!" in str(path) else str(path)]
     if path.suffix.lower() == ".zip":
         with ZipFile(path) as archive:
             names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
@@ -163,11 +189,11 @@ def write_points(frame: Any, path: Path) -> None:
     """Write a GeoDataFrame as the one layer of a GeoPackage, named after the file."""
     # Version 1.2 opens without a warning in older QGIS, and a fixed date keeps reruns identical.
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z"})
+    content = BytesIO()
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
-            pyogrio.write_dataframe(frame, path, layer=path.stem, driver="GPKG", VERSION="1.2")
-    except (DataSourceError, DataLayerError) as error:
-        raise OSError(f"{path.name} could not be written: {error}") from error
+            pyogrio.write_dataframe(frame, content, layer=path.stem, driver="GPKG", VERSION="1.2")
     finally:
         pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": None})
+    path.write_bytes(content.getvalue())

@@ -12,7 +12,7 @@ from gspm import journal
 from gspm.errors import InputError, LimitError
 from gspm.factors import roles
 from gspm.factors.alignment import place
-from gspm.factors.dem import DEFAULT_FACTORS, TerrainOptions
+from gspm.factors.dem import DEFAULT_FACTORS, TerrainOptions, stored_bytes
 from gspm.factors.inventory import account
 from gspm.factors.layers import Opened, Planner, Problems, open_layers
 from gspm.factors.placing import open_features
@@ -25,14 +25,14 @@ from gspm.io.rasters import Raster
 from gspm.io.vectors import Features
 from gspm.studies.map_inputs import MapInputs
 from gspm.threads import resolve_jobs
-from gspm.tiles import parse_memory
+from gspm.tiles import Store, parse_memory
 
 MAX_FACTORS = 300
 _COLUMNS = ["input", "role", "crs", "resolution", "type", "range", "nodata", "overlap", "action"]
 _ROLES = ("dem", "area", "bias", "points", "absences", "validation")
 _GDAL_CACHE = 64 * 2**20
 # Rough sizes in bytes, for the estimates that `gspm check` prints.
-_LIBRARIES, _WORKING_PER_CELL, _ROUTING_PER_CELL, _MAPS_PER_CELL = 500e6, 80, 28, 24
+_LIBRARIES, _WORKING_PER_CELL, _MAPS_PER_CELL = 500e6, 80, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +167,7 @@ def _disk(plan: Plan) -> tuple[float, float]:
     """Bytes of the cache, and of the result before compression."""
     placements = [place(raster, plan.grid) for raster in plan.rasters]
     warped = sum(p.window.shape[0] * p.window.shape[1] for p in placements if not p.aligned)
-    per_cell = 4 * len(plan.layers) + 1 + (_ROUTING_PER_CELL if plan.dem else 0)
+    per_cell = 4 * len(plan.layers) + 1 + (stored_bytes(plan.dem_factors) if plan.dem else 0)
     written = 4 * (len(plan.layers) + len(plan.dem_factors)) + _MAPS_PER_CELL
     return 4 * warped + per_cell * plan.grid.size, written * plan.grid.size
 
@@ -176,7 +176,7 @@ def _check_disk(plan: Plan, inputs: MapInputs) -> None:
     if inputs.output is None:
         return
     cache, result = _disk(plan)
-    reused = sum(file.stat().st_size for file in Path(f"{inputs.output}.cache").glob("*.bin"))
+    reused = Store(f"{inputs.output}.cache").size()
     folder = next(folder for folder in inputs.output.parents if folder.exists())
     # Refuse only what cannot fit even if the rasters compress to a third.
     needed, free = max(0, cache - reused) + result / 3, shutil.disk_usage(folder).free
