@@ -19,7 +19,8 @@ def read_study(path: Path) -> dict[str, Any]:
     """Read a study file. A backslash typed in a Windows path is taken as a backslash."""
     try:
         text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16"]).best() or "")
-        settings = tomllib.loads(_COMMENT_OR_STRING.sub(_literal, "\n".join(text.splitlines())))
+        lines = (_COMMENT_OR_STRING.sub(_literal, line) + "\n" for line in text.splitlines())
+        settings = tomllib.loads("".join(lines))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except tomllib.TOMLDecodeError as error:

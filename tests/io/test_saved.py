@@ -1,0 +1,31 @@
+import json
+
+import numpy as np
+import pytest
+
+from gspm import InputError
+from gspm.io.saved import read_model, write_model
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_values_come_back_as_they_were(tmp_path, inline):
+    array = np.array([[0.1, np.inf]], np.float32)
+    write_model(tmp_path / "m.json", {3: ("چشمه", None, -np.inf), "a": [array]}, inline=inline)
+    found = read_model(tmp_path / "m.json")
+    assert found[3] == ("چشمه", None, -np.inf)
+    np.testing.assert_array_equal(found["a"][0], array, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ({"version": 99, "model": None}, "Upgrade gspm"),
+        ({"version": 1, "model": {"class": "Popen", "state": {}}}, "not a whole model"),
+        ({"version": 1, "model": {"stored": "0"}}, "not a whole model"),
+        ([], "not a whole model"),
+    ],
+)
+def test_foreign_and_damaged_files_are_refused(tmp_path, document, message):
+    (tmp_path / "m.json").write_text(json.dumps(document))
+    with pytest.raises(InputError, match=message):
+        read_model(tmp_path / "m.json")
