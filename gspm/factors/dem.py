@@ -1,13 +1,14 @@
 """Every factor that is derived from a DEM. To add one, add an entry to one of the tables."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gspm.errors import InputError, suggest
-from gspm.factors.dem_options import TerrainOptions
+from gspm.factors.dem_options import WINDOW_STEPS, TerrainOptions
 from gspm.factors.distance import distance_to
 from gspm.factors.drainage import Drainage
 from gspm.factors.windows import window_mean
@@ -51,7 +52,7 @@ class Terrain(Drainage):
         return DerivedArray(formula, [self.accumulation(), gradient], self.spacing)
 
     def stream_distance(self) -> GridArray:
-        metres = distance_to(self.streams, self.spacing, "stream distance", self.runner, self.store)
+        metres = distance_to(self.streams, self.spacing, "Stream distance", self.runner, self.store)
         return DerivedArray(_where_known, [metres, self.elevation])
 
     def convergence(self) -> GridArray:
@@ -83,6 +84,13 @@ class Definition(NamedTuple):
     derive: Callable[[Terrain], GridArray]
 
 
+def _at_every_scale(stem: str, formula: Callable[..., Block]) -> dict[str, Definition]:
+    return {
+        f"{stem}_{scale}": Definition("m", partial(Terrain.windowed, formula=formula, scale=scale))
+        for scale in WINDOW_STEPS
+    }
+
+
 _BEND = "1/(100 m)"
 
 # As quick to work out as to read from disk.
@@ -105,12 +113,8 @@ _ROUTED = {
 }
 # Worth keeping if they are read more than once.
 _WINDOWED = {
-    "tpi_small": Definition("m", lambda t: t.windowed(windows.position, "small")),
-    "tpi_medium": Definition("m", lambda t: t.windowed(windows.position, "medium")),
-    "tpi_large": Definition("m", lambda t: t.windowed(windows.position, "large")),
-    "relief_small": Definition("m", lambda t: t.windowed(windows.relief, "small")),
-    "relief_medium": Definition("m", lambda t: t.windowed(windows.relief, "medium")),
-    "relief_large": Definition("m", lambda t: t.windowed(windows.relief, "large")),
+    **_at_every_scale("tpi", windows.position),
+    **_at_every_scale("relief", windows.relief),
     "convergence": Definition("%", Terrain.convergence),
     "slope_break": Definition(_BEND, Terrain.slope_break),
     "drainage_density": Definition("km/km²", Terrain.drainage_density),
@@ -134,11 +138,14 @@ DEFAULT_FACTORS = (
     "tpi_small",
     "tpi_medium",
     "tpi_large",
+    "tpi_regional",
     "relief_medium",
     "relief_large",
+    "relief_regional",
+    "drainage_density",
 )
 # What `gspm terrain` writes unless it is told otherwise.
-STANDARD_FACTORS = (*_LOCAL, *_ROUTED, *(n for n in _WINDOWED if n.startswith(("tpi", "relief"))))
+STANDARD_FACTORS = (*DEFAULT_FACTORS, "filled", "accumulation")
 
 
 def describe(name: str) -> str:
@@ -177,6 +184,6 @@ def terrain_factors(
     for name in names:
         factors[name] = FACTORS[name].derive(terrain)
         if name in _WINDOWED and not read_once:
-            halo = terrain.radius("large")
-            factors[name] = store.keep(f"terrain {name}", factors[name], runner, halo)
+            halo = max(map(terrain.radius, WINDOW_STEPS))
+            factors[name] = store.keep(f"Deriving {name}", factors[name], runner, halo)
     return factors

@@ -8,6 +8,7 @@ from gspm.errors import LimitError
 from gspm.factors.sea import SEA_AREA
 
 MAX_WINDOW_CELLS = 1001
+WINDOW_STEPS = {"small": 5, "medium": 15, "large": 45, "regional": 135}
 
 
 class TerrainOptions(BaseModel):
@@ -24,6 +25,7 @@ class TerrainOptions(BaseModel):
     small_window: PositiveFloat | None = Field(None, description="Width in metres.")
     medium_window: PositiveFloat | None = Field(None, description="Width in metres.")
     large_window: PositiveFloat | None = Field(None, description="Width in metres.")
+    regional_window: PositiveFloat | None = Field(None, description="Width in metres.")
     sea_area: float = Field(
         SEA_AREA, ge=0, description="Square metres of zeros that count as sea; 0 masks none."
     )
@@ -36,11 +38,12 @@ class TerrainOptions(BaseModel):
         """
         # Lidar cells are far finer than hillslopes and channel heads, so count in coarser steps.
         step = min(max(spacing, 10.0), 10 * spacing)
-        windows = {"small_window": 5 * step, "medium_window": 15 * step, "large_window": 45 * step}
+        widest = MAX_WINDOW_CELLS * spacing
+        windows = {f"{scale}_window": min(n * step, widest) for scale, n in WINDOW_STEPS.items()}
         defaults = windows | {"stream_area": 500 * step**2}
         sizes = {name: getattr(self, name) or default for name, default in defaults.items()}
         for name in windows:
-            if sizes[name] > MAX_WINDOW_CELLS * spacing:
+            if sizes[name] > widest:
                 raise LimitError(
                     f"terrain.{name}: {sizes[name]:g} m is over the limit of {MAX_WINDOW_CELLS} "
                     f"cells of {spacing:g} m. Use a narrower window or a coarser DEM."

@@ -60,7 +60,7 @@ class Drainage:
         """The one neighbour to which each cell drains by D8."""
         sources = [self.filled, self.receivers]
         source = DerivedArray(directions.steepest, sources, halo=1, dtype=np.uint8)
-        return self.store.keep("flow directions", source, self.runner)
+        return self.store.keep("Flow directions", source, self.runner)
 
     @cached_property
     def multiple_accumulation(self) -> GridArray:

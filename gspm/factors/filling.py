@@ -12,7 +12,7 @@ from gspm.terrain.fill import Passes, fill_to_rim, raise_to, spill
 from gspm.tiles import GridArray, Runner, Store, Tile
 from gspm.tiles.store import Writable
 
-# Pure noise, with a pit in every ninth cell, needs this much; real terrain needs a third of it.
+# Enough for pure noise, which has a pit in every ninth cell.
 _BYTES_PER_CELL = 40
 _OUTSIDE_CELL = -1
 

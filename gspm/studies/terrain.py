@@ -31,6 +31,7 @@ from gspm.tiles import GridArray
 
 # A compressed factor takes one to four bytes a cell. Refuse only what is sure not to fit.
 _LEAST_BYTES_WRITTEN = 1
+_BAND_ROWS = 8
 
 
 class TerrainSettings(StudySettings):
@@ -99,7 +100,8 @@ def run_terrain(settings: TerrainSettings) -> TerrainResult:
                 elevation, grid, settings.factors, options, run.runner, run.store, read_once=True
             )
         with journal.stage("writing"):
-            threads = 1 if settings.scheduler else max(1, run.runner.jobs // len(factors))
+            # GDAL shares one pool among the files, which keeps all cores busy on the last ones.
+            threads = 1 if settings.scheduler else run.runner.jobs
             run.runner.map(partial(_write, run.folder, grid, threads), factors.items(), "Writing")
         run.results["grid"] = {"shape": grid.shape, "cell_size": grid.spacing}
         run.results["factors"] = {name: {"unit": describe(name)} for name in factors}
@@ -122,4 +124,7 @@ def _write(folder: Path, grid: Grid, threads: int, factor: tuple[str, GridArray]
     name, values = factor
     path, unit = folder / f"{name}.tif", describe(name)
     write_raster(path, values, grid, nodata=np.nan, unit=unit, description=name, threads=threads)
-    style_raster(path, "circular" if name == "aspect" else "continuous", values, unit=unit)
+    # Bands of rows set the colour range: a single row would cost its factor's whole window.
+    tops = range(0, grid.shape[0], max(_BAND_ROWS, grid.shape[0] // 12))
+    sample = np.concatenate([values[top : top + _BAND_ROWS] for top in tops])
+    style_raster(path, "circular" if name == "aspect" else "continuous", sample, unit=unit)

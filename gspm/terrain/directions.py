@@ -38,10 +38,13 @@ def cross_flats(steps: Steps, filled: Block) -> None:
     flat = np.zeros(filled.shape, np.bool_)
     _mark_flats(filled, steps, flat)
     cells, around = np.flatnonzero(flat), offsets(filled.shape[1])
-    seeds = cells[: _seed(cells, filled.ravel(), around, steps.ravel())]
-    seeds = seeds[np.argsort(steps.ravel()[seeds])]
-    queue = np.empty(cells.size, np.int32)
-    _spread(seeds, steps.ravel()[seeds], flat.ravel(), around, queue, steps.ravel())
+    offers = np.empty(cells.size, np.int32)
+    _best_offers(cells, filled.ravel(), around, steps.ravel(), offers)
+    better = np.flatnonzero(offers < steps.ravel()[cells])
+    better = better[np.argsort(offers[better])]
+    seeds, offers, queue = cells[better], offers[better], np.empty(cells.size, np.int32)
+    steps.ravel()[seeds] = offers
+    _spread(seeds, offers, flat.ravel(), around, queue, steps.ravel())
 
 
 def receivers(filled: Block, steps: Steps) -> Receivers:
@@ -76,18 +79,16 @@ def _mark_flats(filled: Block, steps: Steps, flat: NDArray[np.bool_]) -> None:
 
 
 @_kernel
-def _seed(cells: NDArray[np.int64], filled: Block, around: NDArray[np.int64], steps: Steps) -> int:
-    """Shorten the routes that a neighbour can shorten, and move those cells to the front."""
-    count = 0
-    for cell in cells:
-        best = np.int64(steps[cell])
+def _best_offers(
+    cells: NDArray[np.int64], filled: Block, around: NDArray[np.int64], steps: Steps, offers: Steps
+) -> None:
+    """The shortest route from each cell through a neighbour at the same level."""
+    for index, cell in enumerate(cells):
+        best = np.int64(UNREACHED)
         for offset in around:
-            level = filled[cell + offset] == filled[cell]
-            best = min(best, steps[cell + offset] + 1 if level else best)
-        if best < steps[cell]:
-            steps[cell], cells[count] = best, cell
-            count += 1
-    return count
+            other = np.uint64(cell + offset)
+            best = min(best, steps[other] + (1 if filled[other] == filled[cell] else UNREACHED))
+        offers[index] = best
 
 
 @_kernel

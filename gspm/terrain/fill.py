@@ -31,6 +31,9 @@ class Passes(NamedTuple):
     second: Labels
     height: Block
 
+    def take(self, indices: NDArray[np.int64]) -> "Passes":
+        return Passes(self.first[indices], self.second[indices], self.height[indices])
+
 
 def fill_to_rim(block: Block, rim: NDArray[np.int64]) -> tuple[Labels, Passes]:
     """Fill a block in place, as though water could leave at its rim and at nodata.
@@ -65,10 +68,9 @@ def spill(passes: Passes, nodes: int, exits: int) -> tuple[Block, Labels, Passes
     """
     levels = np.full(nodes, -np.inf, np.float32)
     parents, members, reached = np.tile(np.arange(nodes, dtype=np.int32), (3, 1))
-    order = np.argsort(passes.height)
-    lowest_first = Passes(*(part[order] for part in passes))
+    lowest_first = passes.take(np.argsort(passes.height))
     joins = _kruskal(*lowest_first, exits, parents, members, reached, levels)
-    return levels, reached, Passes(*(part[:joins].copy() for part in lowest_first))
+    return levels, reached, lowest_first.take(np.arange(joins))
 
 
 @_kernel
@@ -81,9 +83,11 @@ def raise_to(block: Block, labels: Labels, levels: Block) -> None:
 
 
 def _passes(block: Block, labels: Labels) -> Passes:
-    # Room for the worst case. Pages that are never touched take no memory.
-    first, second = np.empty((2, 4 * block.size), np.int32)
-    height = np.empty(4 * block.size, np.float32)
+    sides = (labels[:, :-1], labels[:, 1:]), (labels[:-1], labels[1:])
+    corners = (labels[:-1, :-1], labels[1:, 1:]), (labels[:-1, 1:], labels[1:, :-1])
+    room = 1 + sum(np.count_nonzero(one != other) for one, other in (*sides, *corners))
+    first, second = np.empty((2, room), np.int32)
+    height = np.empty(room, np.float32)
     recent = np.zeros(_RECENT_PAIRS, np.int64)
     borders = np.empty(block.shape[1], np.int64)
     count = _find_passes(block, labels, recent, borders, first, second, height)
@@ -91,7 +95,7 @@ def _passes(block: Block, labels: Labels) -> Passes:
 
 
 @njit(forceinline=True)
-def _depth(height: float) -> float:
+def _depth(height: np.float32) -> np.float32:
     return height if height == height else np.float32(-np.inf)
 
 

@@ -23,9 +23,9 @@ _DOWN, _ACROSS = np.array(NEIGHBOURS).T.copy() + 1
 _LOWEST_BIT = np.array([max(0, (bits & -bits).bit_length() - 1) for bits in range(256)], np.uint8)
 # drop ** 1.1 is drop times a factor for its float32 exponent and one for its first 12 bits of
 # mantissa: several times quicker than a power, and within 0.002 % of it.
-_BY_EXPONENT = (2.0 ** ((np.arange(256) - 127) * (_EXPONENT - 1))).astype(np.float32)
+_BY_EXPONENT = 2.0 ** ((np.arange(256) - 127) * (_EXPONENT - 1))
 _BY_MANTISSA = ((1 + (np.arange(4096) + 0.5) / 4096) ** (_EXPONENT - 1)).astype(np.float32)
-_BY_LENGTH = (np.hypot(*np.array(NEIGHBOURS).T) ** -_EXPONENT).astype(np.float32)
+_BY_LENGTH = np.hypot(*np.array(NEIGHBOURS).T) ** -_EXPONENT
 _WAITING_FOR_NONE = 128
 _kernel = njit(nogil=True, cache=True, error_model="numpy")
 
@@ -41,7 +41,7 @@ def accumulate(flow: Flow, receivers: Receivers, filled: Block | None = None) ->
     np.equal(flow[2:-2, 2:-2], UNKNOWN, out=unknown[2:-2, 2:-2])
     waiting = np.zeros(flow.shape, np.uint8)
     _count_donors(receivers, unknown, flow, waiting)
-    stack, weights = np.empty(flow.size + 1, np.uint32), np.empty(8, np.float32)
+    stack, weights = np.empty(flow.size + 1, np.uint32), np.empty(8)
     around = offsets(flow.shape[1])
     _pass_down(receivers.ravel(), heights, around, waiting.ravel(), stack, weights, flow.ravel())
 
@@ -82,7 +82,7 @@ def _count_donors(
 
 
 @njit(forceinline=True)
-def _weight(drop: float, bit: int) -> float:
+def _weight(drop: np.float32, bit: int) -> float:
     drop = drop if drop > 0 else np.float32(1)
     pattern = np.float32(drop).view(np.uint32)
     scale = _BY_EXPONENT[np.uint8(pattern >> 23)] * _BY_MANTISSA[pattern >> 11 & 4095]
@@ -96,7 +96,7 @@ def _pass_down(
     around: NDArray[np.int64],
     waiting: NDArray[np.uint8],
     stack: NDArray[np.uint32],
-    weights: Block,
+    weights: NDArray[np.float64],
     flow: Flow,
 ) -> None:
     for start in range(flow.size):

@@ -5,6 +5,7 @@ is NaN is extrapolated from the others, so the result is finite wherever the cen
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -15,7 +16,7 @@ Block = NDArray[np.float32]
 FLAT_ASPECT = -1.0
 
 # All arithmetic stays in float32 and free of branches, so that the loops vectorise.
-_f32 = np.float32
+_f32: Any = np.float32
 _kernel = njit(nogil=True, cache=True, error_model="numpy")
 _inline = njit(forceinline=True, error_model="numpy")
 

@@ -49,7 +49,9 @@ def _extreme(pick: np.ufunc, values: Block, width: int) -> Block:
 
 
 @njit(nogil=True, cache=True)
-def _add_row(row: Block, sign: int, sums: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
+def _add_row(
+    row: Block, sign: np.int64, sums: NDArray[np.int64], counts: NDArray[np.int64]
+) -> None:
     for column in range(row.size):
         known = row[column] == row[column]
         sums[column] += sign * np.int64(row[column] * _STEPS_PER_UNIT if known else 0.0)

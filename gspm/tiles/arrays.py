@@ -4,6 +4,7 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from io import BufferedReader, FileIO
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from gspm.tiles.tile import Tile, cut
 
 # Blocks of about this many cells stay in the processor's cache between the steps of a formula.
 _BLOCK_CELLS = 2**18
+# Rows go straight to the file. A buffered stream is used only because it never stops short.
+_BUFFER = 1024
 
 
 def digest(key: Any) -> str:
@@ -104,7 +107,8 @@ class MemoryArray(GridArray):
 
     def __init__(self, values: NDArray, key: str | None = None) -> None:
         self.values = np.ascontiguousarray(values)
-        key = key or digest([values.shape, values.dtype, hashlib.sha256(self.values).hexdigest()])
+        if key is None:
+            key = digest([values.shape, values.dtype, hashlib.sha256(self.values.data).hexdigest()])
         super().__init__(values.shape, values.dtype, key)
 
     def read(self, tile: Tile) -> NDArray:
@@ -127,7 +131,7 @@ class DiskArray(GridArray):
 
     def read(self, tile: Tile) -> NDArray:
         values = np.empty(tile.shape, self.dtype)
-        with self.path.open("rb", buffering=1024) as file:
+        with BufferedReader(FileIO(self.path), _BUFFER) as file:
             for offset, run in self._runs(tile, values):
                 file.seek(offset)
                 if file.readinto(run.data) != run.nbytes:
@@ -137,7 +141,7 @@ class DiskArray(GridArray):
     def __setitem__(self, index: slice | tuple[slice, slice], values: NDArray | float) -> None:
         tile = self._tile(index)
         values = np.broadcast_to(values, tile.shape)
-        with self.path.open("r+b", buffering=1024) as file:
+        with self.path.open("r+b", _BUFFER) as file:
             for block in _blocks(tile, _BLOCK_CELLS):
                 packed = np.ascontiguousarray(values[block.within(tile)], self.dtype)
                 for offset, run in self._runs(block, packed):

@@ -1,8 +1,8 @@
 """Run tasks on local threads or on a Dask cluster, in tiles that fit a memory budget."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from math import ceil, isqrt
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -80,13 +80,13 @@ class Runner:
         with ExitStack() as stack:
             stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE))
             stack.enter_context(serial_blas())
-            executor = self._connect(stack) if self.scheduler else ThreadPoolExecutor(self.jobs)
+            executor = self._cluster() if self.scheduler else ThreadPoolExecutor(self.jobs)
             self._executor = stack.enter_context(executor)
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *error: Any) -> None:
-        self._stack.close()
+        self._stack.__exit__(*error)
 
     def map(
         self, function: Callable[[Any], T], items: Iterable[Any], label: str | None = None
@@ -148,23 +148,31 @@ class Runner:
             down += -down % self.jobs
         return cut(shape, (ceil(rows / down), width))
 
-    def _connect(self, stack: ExitStack) -> Executor:
+    @contextmanager
+    def _cluster(self) -> Iterator[Executor]:
         try:
-            from distributed import Client
+            from distributed import Client, KilledWorker
         except ImportError:
             raise InputError("--scheduler needs Dask: pip install 'gspm[cluster]'.") from None
-        try:
-            client = Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-            stack.callback(client.close)
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"scheduler {self.scheduler}: no worker could be reached ({error}). "
-                "Check the address, and start workers with `dask worker ADDRESS`."
-            ) from error
-        threads = client.nthreads().values()
-        self.jobs, self._threads_per_process = sum(threads), max(threads)
-        return client.get_executor(pure=False)
+        with ExitStack() as stack:
+            try:
+                client = Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+                stack.callback(client.close)
+                client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            except (OSError, ValueError) as error:
+                raise InputError(
+                    f"scheduler {self.scheduler}: no worker could be reached ({error}). "
+                    "Check the address, and start workers with `dask worker ADDRESS`."
+                ) from error
+            threads = client.nthreads().values()
+            self.jobs, self._threads_per_process = sum(threads), max(threads)
+            try:
+                yield stack.enter_context(client.get_executor(pure=False))
+            except KilledWorker as error:
+                raise LimitError(
+                    f"scheduler {self.scheduler}: several workers died on the same task, most "
+                    "likely out of memory. Set --memory below each worker's own limit."
+                ) from error
 
 
 class _Task:

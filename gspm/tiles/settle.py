@@ -54,7 +54,7 @@ def settle(problem: Problem, values: Writable, tiles: list[Tile], runner: Runner
     overlap = max(2, min(OVERLAP, *tiles[0].shape))
     visit = partial(_visit, problem, values, overlap)
     seams = _Seams(tiles, values.shape)
-    visits = runner.map(partial(visit, True), tiles, problem.label)
+    visits = runner.map(partial(visit, True), tiles, f"Solving {problem.label}")
     groups, passes = _apart(tiles), 1
     while any(seams.stale(visits, group) for group in groups):
         passes += 1

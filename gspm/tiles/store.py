@@ -23,7 +23,10 @@ Writable = DiskArray | MemoryArray
 
 
 class Store:
-    """A folder of named arrays, each valid for one key. Without a folder they stay in memory."""
+    """A folder of named arrays, each valid for one key.
+
+    Without a folder they stay in memory, where only local threads can fill them.
+    """
 
     def __init__(self, folder: Path | str | None = None) -> None:
         # Workers of a cluster have their own working directories.

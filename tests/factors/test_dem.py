@@ -97,7 +97,7 @@ def test_factors_agree_with_richdem():
         theirs = np.array(richdem.TerrainAttribute(dem, attribute))
         assert_allclose(ours[name][INNER], theirs[INNER], atol=1e-4)
     assert_array_equal(ours["filled"], np.array(richdem.FillDepressions(dem)))
-    # richdem lets no flow in from the edge and none across flats, so compare on a ridge without pits.
+    # richdem takes no flow from the edge or across flats: compare inside a ridge without pits.
     ridge = (0.1 * elevation - 9 * np.abs(np.arange(150) - 75.3)).astype(np.float32)
     dem = richdem.rdarray(ridge, no_data=-9999, geotransform=(0, 30, 0, 0, 0, -30))
     theirs = np.array(richdem.FlowAccumulation(dem, "Freeman", exponent=1.1))
@@ -158,8 +158,9 @@ def test_stages_are_reused_until_their_inputs_change(tmp_path):
     assert written(hills()) == first
     other_streams = written(hills(), stream_area=9e4)
     assert {name.split("-")[0] for name, _ in other_streams - first} == {
-        "stream_distance",
+        "Stream_distance",
         "stream_levels",
+        "Deriving_drainage_density",
     }
     assert not written(hills()[::-1]) & (first | other_streams)
 
@@ -168,6 +169,7 @@ def test_stages_are_reused_until_their_inputs_change(tmp_path):
 def test_default_windows_follow_the_cell_size_and_then_stay(spacing, metres):
     options = TerrainOptions().resolved(spacing)
     assert options.small_window == metres
+    assert options.regional_window == min(27 * metres, 1001 * spacing)
     assert options.resolved(30) == options
 
 

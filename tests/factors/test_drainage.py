@@ -165,3 +165,10 @@ def test_a_dem_too_small_for_a_stream_gets_smaller_streams_and_a_warning():
         routed = route(np.arange(9, dtype=np.float32).reshape(3, 3))
     assert routed["streams"].any()
     assert "stream_area" in record.warnings[0]
+
+
+def test_drops_too_small_for_float32_powers_still_conserve_area():
+    north, east = np.mgrid[-40:41, -40:41]
+    routed = route(np.exp(-(north**2 + east**2) / 12).astype(np.float32))
+    outlets = routed["receivers"] == 0
+    assert_allclose(routed["multiple_accumulation"][outlets].sum(), north.size, rtol=1e-6)
