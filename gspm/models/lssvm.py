@@ -14,7 +14,7 @@ from gspm.models.contract import require_between
 from gspm.models.kernel_regression import KernelRegressor, gaussian, spread_rows, squared_distances
 from gspm.threads import serial_blas
 
-_SCAN_ROWS = 300
+_SCAN_ROWS = 200
 _CLIMB_ROWS = 2000
 _CLIMB_SOLVES = 8
 _WIDTHS = 2.0 ** np.arange(-5, 3.1, 0.5)  # times the root of the number of inputs
@@ -31,7 +31,7 @@ class LSSVMRegressor(KernelRegressor):
     kernel exp(-d² / (2 width²)). It takes up to 10,000 training rows, which need 0.8 GB.
 
     A parameter left as None is chosen by the exact leave-one-out error (Cawley and Talbot 2004,
-    doi:10.1016/j.neunet.2004.07.002): a grid is scanned on up to 300 rows, and its best point
+    doi:10.1016/j.neunet.2004.07.002): a grid is scanned on up to 200 rows, and its best point
     is then moved downhill on up to 2,000.
 
     Parameters
