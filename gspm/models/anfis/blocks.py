@@ -1,6 +1,7 @@
 """Standardise users' rows and lay them out in blocks for the kernels."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from numba import njit
@@ -72,7 +73,16 @@ def in_blocks(columns: np.ndarray, dtype: np.dtype) -> np.ndarray:
     count, width = block_shape(len(columns))
     padded = np.zeros((count * width, columns.shape[1]), dtype)
     padded[: len(columns)] = columns
-    return np.ascontiguousarray(padded.reshape(count, width, -1).transpose(0, 2, 1))
+    blocks = aligned((count, columns.shape[1], width), dtype)
+    blocks[:] = padded.reshape(count, width, -1).transpose(0, 2, 1)
+    return blocks
+
+
+def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Return an empty array that starts on a cache line, so that no vector straddles two."""
+    size = prod(shape) * dtype.itemsize
+    buffer = np.empty(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % 64)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

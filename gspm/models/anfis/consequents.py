@@ -18,19 +18,23 @@ from gspm.models.anfis.system import Premises
 
 LEAST_CURVATURE = 1e-3  # of the log loss; damps Newton's step on rows that are all but certain
 INTERCEPT_PENALTY = 1e-6
-POOLING = 4.0  # in degrees of freedom: how far an input's penalty is drawn to that of all inputs
+POOLING = 8.0  # in degrees of freedom: how far an input's penalty is drawn to that of all inputs
 SETTLED = 0.5  # change in deviance, in units of the noise, at which re-solving stops
 MOST_ROUNDS = 25
+OVERSHOOT = 1.2
+STIFFENING = 4.0
+LEFT_OUT_ROWS = 20_000
 
 
 @dataclass
 class Solution:
-    """Solved `consequents`, with their `strengths` and `outputs` on the rows.
+    """Solved `consequents`, with their `strengths` and `outputs` on the `rows`.
 
     `coefficients` (outputs, rules, terms) holds the mean model and then the offsets, as `penalty`
     does. `factors` are the Cholesky factors of the penalised normal equations.
     """
 
+    rows: Rows
     consequents: np.ndarray
     coefficients: np.ndarray
     penalty: np.ndarray
@@ -92,10 +96,17 @@ class Solver:
         consequents = (basis.T @ coefficients).astype(dtype)
         strengths, outputs = premises.evaluate(blocks, consequents)
         deviance = self.rows.deviance(outputs)
-        return Solution(consequents, coefficients, penalty, factors, strengths, outputs, deviance)
+        return Solution(
+            self.rows, consequents, coefficients, penalty, factors, strengths, outputs, deviance
+        )
 
     def first_penalty(self, rules: int) -> np.ndarray:
-        ridge = 1.0 if self.ridge is None else max(self.ridge, 1e-14 * self.rows.total)
+        if self.ridge is None:
+            # The evidence can have a second peak that calls all curvature noise: begin below it.
+            plenty = not self.rows.logistic and self.rows.total > 3 * rules * self.terms
+            ridge = 0.01 if plenty else 1.0
+        else:
+            ridge = max(self.ridge, 1e-14 * self.rows.total)
         penalty = np.full((self.rows.targets.shape[1], rules, self.terms), ridge)
         penalty[:, 0, -1] = min(ridge, INTERCEPT_PENALTY)
         return penalty
@@ -129,20 +140,58 @@ class Solver:
         return penalty
 
     def settle(self, premises: Premises, start: Solution | None = None) -> Solution:
-        """Re-solve until the penalties, and for log odds the Newton steps, change nothing much."""
-        if start is None:
-            solution = self.solve(premises, self.first_penalty(len(premises.antecedents)))
-        else:
-            outputs = premises.evaluate(self.rows.blocks, start.consequents)[1]
-            solution = self.solve(premises, start.penalty, outputs)
-        for _ in range(MOST_ROUNDS):
-            previous = solution
-            solution = self.solve(premises, self.next_penalty(previous), previous.outputs)
+        """Re-solve until the penalties, and for log odds the Newton steps, change nothing much.
+
+        A `start`, from other premises or other rows, saves rounds.
+        """
+        penalty = start.penalty if start else self.first_penalty(len(premises.antecedents))
+        outputs = start.outputs if start and start.rows is self.rows else None
+        solution = self.solve(premises, penalty, outputs)
+        for _ in range(MOST_ROUNDS if self.rows.logistic or self.ridge is None else 0):
+            previous, solution = solution, self.improve(premises, solution)
             if abs(solution.deviance - previous.deviance) < SETTLED * self.noise(solution, 0):
                 break
         return solution
 
-    def cost(self, solution: Solution) -> float:
+    def improve(self, premises: Premises, previous: Solution) -> Solution:
+        """Update the penalties and solve again. A Newton step that overshoots is taken anew."""
+        penalty = self.next_penalty(previous)
+        solution = self.solve(premises, penalty, previous.outputs)
+        if self.rows.logistic and solution.deviance > OVERSHOOT * previous.deviance:
+            return self.solve(premises, penalty, previous.outputs / 2)
+        return solution
+
+    def finish(self, premises: Premises, start: Solution) -> Solution:
+        """Settle, then stiffen a regression for as long as its leave-one-out error falls.
+
+        The evidence assumes even noise. With skewed inputs a few far rows can each bend a rule,
+        which only leaving them out reveals.
+        """
+        best = self.settle(premises, start)
+        if self.rows.logistic or self.ridge is not None or len(self.rows) > LEFT_OUT_ROWS:
+            return best
+        lowest = self._left_out_deviance(best)
+        for _ in range(MOST_ROUNDS):
+            penalty = best.penalty.copy()
+            penalty[:, 1:] *= STIFFENING
+            stiffer = self.solve(premises, penalty)
+            deviance = self._left_out_deviance(stiffer)
+            if deviance > 0.995 * lowest:
+                return best
+            best, lowest = stiffer, deviance
+        return best
+
+    def _left_out_deviance(self, solution: Solution) -> float:
+        rows, inverse = self.rows, dtrtri(solution.factors[0].T)[0].T
+        modes = mean_and_contrasts(solution.penalty.shape[1]) @ solution.strengths
+        leverage = np.empty_like(solution.outputs)
+        for b, block in enumerate(rows.blocks):
+            design = (modes[b, :, None] * block[-self.terms :]).reshape(len(inverse), -1)
+            leverage[b] = rows.block_weights[b] * ((inverse @ design) ** 2).sum(axis=0)
+        errors = (solution.outputs - rows.block_targets) / np.maximum(1 - leverage, 1e-6)
+        return rows.deviance(rows.block_targets + errors)
+
+    def cost(self, solution: Solution, surprise: float = 0.0) -> float:
         """Return the penalised loss. With a chosen ridge, it is the negative evidence a row.
 
         The evidence charges premises for the freedom that they give the consequents, so a search
@@ -152,7 +201,7 @@ class Solver:
         if self.ridge is not None:
             return self.rows.loss(deviance)
         occam = sum(2 * np.log(factor.diagonal()).sum() for factor in solution.factors)
-        occam -= np.log(solution.penalty).sum()
+        occam += surprise - np.log(solution.penalty).sum()
         if self.rows.logistic:
             return self.rows.loss(deviance + occam)
         return self.rows.loss(deviance * np.exp(min(occam / self.rows.total, 100)))

@@ -1,6 +1,8 @@
 """The scikit-learn face of ANFIS."""
 
 from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,15 +13,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gspm.errors import InputError
+from gspm.io.fis import read_fis
 from gspm.io.saved import storable
 from gspm.models.anfis.blocks import learn_scaling
+from gspm.models.anfis.readable import Readable
 from gspm.models.anfis.rows import Rows, merge_repeats, sigmoid
 from gspm.models.anfis.system import FuzzySystem, refuse_missing
 from gspm.models.anfis.training import Trainer
+from gspm.models.anfis.units import from_sugeno
+from gspm.models.contract import row_weights
 from gspm.threads import resolve_jobs, serial_blas
 
 
-class _ANFIS(Trainer):
+class _ANFIS(Readable, Trainer):
     _logistic: bool
 
     def fit(
@@ -46,14 +52,15 @@ class _ANFIS(Trainer):
             They choose the epoch and are not fitted.
         """
         self._check_settings()
-        name = getattr(y, "name", None)
-        self.target_name_ = name if isinstance(name, str) else "y"
         inputs, labels = validate_data(
             self, X, y, dtype=float, ensure_all_finite=False, y_numeric=not self._logistic
         )
-        refuse_missing(inputs, self._input_names())
-        weights = _read_weights(sample_weight, len(inputs))
-        self._learn_labels(labels, weights)
+        numbered = [f"x{j}" for j in range(inputs.shape[1])]
+        self.input_names_ = list(getattr(self, "feature_names_in_", numbered))
+        refuse_missing(inputs, self.input_names_)
+        weights = row_weights(sample_weight, len(inputs))
+        name = getattr(y, "name", None)
+        self._learn_outputs(labels, weights, name if isinstance(name, str) else "y")
         with serial_blas():
             self._fit(*merge_repeats(inputs, self._encode(labels), weights), X_val, y_val)
         return self
@@ -92,24 +99,23 @@ class _ANFIS(Trainer):
         self.history_ = history * [1, scale]
         self.n_evaluations_ = int(history[-1, 0])
 
-    def _learn_labels(self, y: np.ndarray, weights: np.ndarray) -> None:
-        """Learn what `_encode` needs."""
+    def _learn_outputs(self, y: np.ndarray, weights: np.ndarray, name: str) -> None:
+        self.output_names_ = [name]
 
     def _encode(self, y: np.ndarray) -> np.ndarray:
         """Return targets of shape (rows, outputs)."""
         return check_array(y, dtype=float, ensure_2d=False, input_name="y")[:, None]
 
-    def _input_names(self) -> list[str]:
-        numbered = [f"x{j}" for j in range(self.n_features_in_)]
-        return list(getattr(self, "feature_names_in_", numbered))
-
     def _apply(
         self,
-        X: ArrayLike,
+        X: Any,
         finish: Callable[[np.ndarray, np.ndarray, np.dtype], np.ndarray],
         columns: int,
     ) -> np.ndarray:
         """Return `finish(strengths, outputs, dtype)` for all rows, in the float type of `X`."""
+        if self.n_evaluations_ == 0 and hasattr(X, "columns"):
+            # A .fis file's inputs are matched by name if the table has them all, or else by order.
+            X = np.asarray(X[self.input_names_] if set(self.input_names_) <= set(X.columns) else X)
         rows = validate_data(
             self, X, dtype=[np.float64, np.float32], ensure_all_finite=False, reset=False
         )
@@ -125,9 +131,96 @@ class _ANFIS(Trainer):
 
 @storable
 class ANFISRegressor(RegressorMixin, _ANFIS):
-    """DOC"""
+    """A Takagi-Sugeno fuzzy system that learns its rules from data.
+
+    Inputs are scaled and consequents regularised inside, so the defaults need no preparation.
+
+    Parameters
+    ----------
+    n_rules : int or "auto"
+        "auto" grows with the rows, up to 20, or leaves the count to subtractive clustering.
+        There are never more rules than distinct rows.
+    trainer : str
+        "hybrid" for Jang's least squares and gradient descent, or a key of
+        `gspm.optimize.METHODS`: "de", "pso", "iwo", "fa", "ba", "ga", "sca", "mpa", "gwo", "woa"
+        or "adepso".
+    search : {"premise", "all"}
+        What an optimiser searches: the premises, with consequents solved for each candidate, or
+        every parameter for the lowest RMSE, as the papers do.
+    init : {"kmeans", "fcm", "subtractive", "grid"}
+        Where the first rules are placed.
+    membership : {"gaussian", "bell", "triangular", "trapezoidal"}
+    order : {1, 0}
+        Each rule gives a linear function of the inputs, or a constant.
+    ridge : float or "auto"
+        The penalty on the standardised consequents. "auto" chooses it from the training rows,
+        and 0 is plain least squares, as in MATLAB.
+    n_sets : int or "auto"
+        Fuzzy sets on each input of a grid. "auto" is 2, or what comes nearest to `n_rules`.
+    radius : float
+        Of subtractive clustering, as a share of each input's range.
+    population : int or "auto"
+        Agents of an optimiser. "auto" grows with the budget, up to 50.
+    max_evaluations : int or "auto"
+        Epochs of hybrid learning (200), or candidates scored by an optimiser (1,000 for
+        premises, 20,000 for all parameters). The start counts as the first.
+    trainer_options : dict, optional
+        The optimiser's own settings, such as ``{"weight": 0.7}`` for DE.
+    step_size : float
+        The first step of hybrid learning, in standard deviations of the inputs.
+    validation_fraction : float
+        The share of rows that hybrid learning sets aside to choose its epoch; 0 for none. The
+        consequents are then solved on all rows.
+    patience : int
+        Hybrid learning stops after this many epochs without a lower checking error.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads for searching and predicting; -1 is all cores. It never changes the result.
+
+    Attributes
+    ----------
+    rules_ : list of Rule
+        Prints as IF ... THEN ... in the names and units of the data.
+    n_rules_, n_evaluations_ : int
+    history_ : array of shape (steps, 2)
+        Evaluations spent and the lowest training loss so far. The first row is the start.
+    epoch_losses_ : array of shape (epochs, 2)
+        Training and checking loss of each epoch of hybrid learning.
+
+    References
+    ----------
+    Jang (1993), ANFIS: adaptive-network-based fuzzy inference system. doi:10.1109/21.256541
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 200)[:, None]
+    >>> model = ANFISRegressor().fit(x, np.sin(x[:, 0]))
+    >>> model.predict([[np.pi / 2]]).round(2).tolist()
+    [1.0]
+    """
 
     _logistic = False
+
+    @classmethod
+    def from_fis(cls, path: str | PathLike[str], output: str | None = None) -> Self:
+        """Return a fitted estimator that evaluates a MATLAB Sugeno file.
+
+        `output` names the output to predict, where the file has several.
+        """
+        sugeno = read_fis(Path(path))
+        names = [variable.name for variable in sugeno.outputs]
+        if output is None and len(names) == 1:
+            output = names[0]
+        if output not in names:
+            raise InputError(f"{path} has the outputs {names}. Name one of them with output=.")
+        model = cls()
+        model.system_ = from_sugeno(sugeno, names.index(output))
+        model.input_names_ = [variable.name for variable in sugeno.inputs]
+        model.output_names_, model.n_features_in_ = [output], len(sugeno.inputs)
+        model.n_rules_ = len(model.system_.premises.antecedents)
+        model.shares_ = np.full(model.n_rules_, np.nan)
+        model.n_evaluations_, model.history_ = 0, np.empty((0, 2))
+        return model
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the predicted target of each row."""
@@ -137,11 +230,23 @@ class ANFISRegressor(RegressorMixin, _ANFIS):
 
 @storable
 class ANFISClassifier(ClassifierMixin, _ANFIS):
-    """DOC"""
+    """An ANFIS whose output is the log odds of a class.
+
+    Parameters and attributes are those of `ANFISRegressor`, with `classes_`. Consequents are
+    solved by penalised logistic regression. With more than two classes the rules share their
+    premises and give each class's odds against the rest.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (300, 2))
+    >>> model = ANFISClassifier(trainer="pso", max_evaluations=100).fit(X, X[:, 0] * X[:, 1] > 0)
+    >>> model.predict([[0.5, 0.5], [-0.5, 0.5]]).tolist()
+    [True, False]
+    """
 
     _logistic = True
 
-    def _learn_labels(self, y: np.ndarray, weights: np.ndarray) -> None:
+    def _learn_outputs(self, y: np.ndarray, weights: np.ndarray, name: str) -> None:
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(weighted := np.unique(y[weights > 0])) < 2:
@@ -149,6 +254,8 @@ class ANFISClassifier(ClassifierMixin, _ANFIS):
                 f"y has only one class with any weight, {weighted.tolist()[0]!r}. "
                 "A classifier needs two classes or more."
             )
+        told_apart = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
+        self.output_names_ = [f"log odds of {name} being {label}" for label in told_apart]
 
     def _encode(self, y: np.ndarray) -> np.ndarray:
         members = y[:, None] == self.classes_
@@ -178,14 +285,3 @@ def _probabilities(_: np.ndarray, odds: np.ndarray, dtype: np.dtype) -> np.ndarr
     if odds.shape[1] == 1:
         return np.concatenate([1 - chances, chances], axis=1)
     return chances / chances.sum(axis=1, keepdims=True)
-
-
-def _read_weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(rows)
-    weights = np.asarray(sample_weight, dtype=float)
-    if weights.shape != (rows,):
-        raise InputError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise InputError("sample_weight must be finite, not negative, and not all zero.")
-    return weights

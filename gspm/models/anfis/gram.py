@@ -9,6 +9,8 @@ from functools import lru_cache
 import numpy as np
 from numba import njit
 
+from gspm.models.anfis.blocks import aligned
+
 TILE = 4  # 4 x 4 running sums fit in the vector registers
 _SUMMING = {"nogil": True, "cache": True, "fastmath": {"contract", "reassoc", "nsz"}}
 
@@ -19,7 +21,8 @@ def gram_matrix(
     """Return the weighted Gram matrix, in float64, over the last `terms` lines of `blocks`."""
     first, second, places = _layout(strengths.shape[1], terms)
     sums = np.zeros((len(first) // TILE, terms, terms + TILE, TILE))
-    _add_products(blocks, strengths, np.ascontiguousarray(weights), first, second, sums)
+    pairs = aligned((TILE, blocks.shape[2]), blocks.dtype)
+    _add_products(blocks, strengths, np.ascontiguousarray(weights), first, second, pairs, sums)
     return sums.take(places)
 
 
@@ -43,12 +46,12 @@ def _add_products(
     weights: np.ndarray,
     first: np.ndarray,
     second: np.ndarray,
+    pairs: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     real = blocks.dtype.type
     terms, last, width = sums.shape[1], blocks.shape[1] - 1, blocks.shape[2]
     skipped = last + 1 - terms
-    pairs = np.empty((TILE, width), real)
     for b in range(len(blocks)):
         x = blocks[b]
         for tile in range(len(sums)):

@@ -64,7 +64,7 @@ def learn(
             gradient = premise_gradient(rows, premises, solution)
             length = min(step.after(solver.cost(solution)), LONGEST_STEP)
             premises = premises.moved(-length * gradient / (np.linalg.norm(gradient) or 1))
-            solution = solver.solve(premises, solver.next_penalty(solution), solution.outputs)
+            solution = solver.improve(premises, solution)
         loss = judged = rows.loss(solution.deviance)
         if checking:
             outputs = premises.evaluate(checking.blocks, solution.consequents)[1]

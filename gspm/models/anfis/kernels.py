@@ -5,49 +5,130 @@ inner loop runs along the rows, so it vectorises and no row affects another. The
 float32 and float64. `system.py` describes the arrays of fuzzy sets and rules.
 """
 
-from math import factorial, log
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
+from numpy.polynomial import Chebyshev, Polynomial
 
 GAUSSIAN, BELL, TRIANGULAR, TRAPEZOIDAL = range(4)
-LN2 = log(2)
+LN2 = float(np.log(2))
 # Strengths are kept as base-2 logarithms. A rule this far below the strongest counts as this far,
 # which keeps the products of strengths clear of subnormal numbers.
 FAINTEST = -50.0
 # What a triangle or trapezoid gives outside its feet, so that some rule always fires.
 OUTSIDE = -100.0
 
-_EXP2_SERIES = np.array([LN2**power / factorial(power) for power in range(13)])
-_LOG2_SERIES = np.array([2 / LN2 / (2 * power + 1) for power in range(10)])
-
 _ROWWISE = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"contract"}}
 _SUMMING = _ROWWISE | {"fastmath": {"contract", "reassoc", "nsz"}}
 
 
+def _series(function: Callable, domain: tuple[float, float], *degrees: int) -> np.ndarray:
+    """Return polynomials close to `function`, one a line, lowest power first."""
+    fits = (Chebyshev.interpolate(function, degree, domain) for degree in degrees)
+    lines = (fit.convert(kind=Polynomial).coef for fit in fits)
+    return np.array([np.pad(line, (0, max(degrees) + 1 - len(line))) for line in lines])
+
+
+# np.exp and np.log stay scalar in numba. These are good to 4e-6 in float32 and 1e-13 in float64.
+_EXP2 = _series(np.exp2, (-0.5, 0.5), 4, 10)
+_LOG2 = _series(lambda x: np.log1p(x) / x / LN2, (0.5**0.5 - 1, 2**0.5 - 1), 5, 15)
+
+
 @njit(**_ROWWISE)
 def _exp2(power: float, real: type) -> float:
-    """Return 2 ** power, for a power within 126 of zero. Unlike np.exp, this vectorises."""
+    """Return 2 ** power, for a power within 126 of zero."""
+    line, degree = (0, 4) if np.finfo(real).bits == 32 else (1, 10)
     whole = np.rint(power)
-    degree = np.finfo(real).bits // 5
-    series = real(_EXP2_SERIES[degree])
+    series = real(_EXP2[line, degree])
     for term in range(degree - 1, -1, -1):
-        series = series * (power - whole) + real(_EXP2_SERIES[term])
+        series = series * (power - whole) + real(_EXP2[line, term])
     return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
 @njit(**_ROWWISE)
 def _log2(value: float, real: type) -> float:
     """Return log2(value), for a positive value in the range of float32."""
+    line, degree = (0, 5) if np.finfo(real).bits == 32 else (1, 15)
     # Counting from the bits of sqrt(1/2) leaves a mantissa between 0.71 and 1.41.
-    whole = np.int32(np.float32(value).view(np.int32) - 0x3F3504F3) >> 23
-    nearest = np.int32((whole + 127) << 23).view(np.float32)
-    ratio = (value - nearest) / (value + nearest)
-    degree = np.finfo(real).bits // 4 - 7 if np.finfo(real).bits > 32 else 2
-    series = real(_LOG2_SERIES[degree])
+    exponent = np.int32((np.float32(value).view(np.int32) - 0x3F3504F3) & -0x800000)
+    excess = value * np.int32(0x3F800000 - exponent).view(np.float32) - real(1)
+    series = real(_LOG2[line, degree])
     for term in range(degree - 1, -1, -1):
-        series = series * (ratio * ratio) + real(_LOG2_SERIES[term])
-    return series * ratio + real(np.int32(whole))
+        series = series * excess + real(_LOG2[line, term])
+    return series * excess + real(exponent) * real(2.0**-23)
+
+
+@njit(**_ROWWISE)
+def _add_bells(
+    block: np.ndarray,
+    asked: np.ndarray,
+    kinds: np.ndarray,
+    sets: np.ndarray,
+    level: np.ndarray,
+    work: np.ndarray,
+) -> None:
+    """Add the log memberships of a rule's bells to `level`."""
+    real = block.dtype.type
+    product, odds = work[0], work[1]
+    # In float32, four bells share one logarithm, so each is held above 2 ** -30.
+    group = 4 if np.finfo(real).bits == 32 else 1
+    for first in range(0, len(asked), group):
+        for i in range(len(level)):
+            product[i] = 1
+        for j in range(first, min(first + group, len(asked))):
+            if asked[j] < 0 or kinds[asked[j]] != BELL:
+                continue
+            centre, width, power = sets[asked[j], 0], sets[asked[j], 1], sets[asked[j], 2]
+            shift = power * _log2(width * width, real)
+            for i in range(len(level)):
+                away = block[j, i] - centre
+                odds[i] = power * _log2(away * away + real(1e-37), real) - shift
+            for i in range(len(level)):
+                held = min(max(odds[i], real(FAINTEST)), real(120 / group))
+                product[i] += product[i] * _exp2(held, real)
+        for i in range(len(level)):
+            level[i] -= _log2(product[i], real)
+
+
+@njit(**_ROWWISE)
+def _add_trapezoids(
+    block: np.ndarray, asked: np.ndarray, kinds: np.ndarray, sets: np.ndarray, level: np.ndarray
+) -> None:
+    """Add the log memberships of a rule's triangles and trapezoids to `level`."""
+    real = block.dtype.type
+    zero, one = real(0), real(1)
+    for j in range(len(asked)):
+        s = asked[j]
+        if s < 0 or kinds[s] < TRIANGULAR:
+            continue
+        centre, rising, falling, top = sets[s, 0], one / sets[s, 1], one / sets[s, 2], sets[s, 3]
+        for i in range(len(level)):
+            away = block[j, i] - centre
+            height = one - max((-away - top) * rising, (away - top) * falling, zero)
+            # Outside its feet the set fades with distance, so that the nearest rule wins.
+            level[i] += _log2(max(height, real(2.0**OUTSIDE)), real) + min(height, zero)
+
+
+@njit(**_ROWWISE)
+def _normalise(levels: np.ndarray, work: np.ndarray) -> None:
+    """Turn log strengths into shares, against the strongest rule so that no sum underflows."""
+    real = levels.dtype.type
+    highest, total = work[0], work[1]
+    for i in range(len(total)):
+        highest[i], total[i] = levels[0, i], 0
+    for r in range(1, len(levels)):
+        for i in range(len(total)):
+            highest[i] = max(highest[i], levels[r, i])
+    for r in range(len(levels)):
+        for i in range(len(total)):
+            levels[r, i] = _exp2(max(levels[r, i] - highest[i], real(FAINTEST)), real)
+            total[i] += levels[r, i]
+    for i in range(len(total)):
+        total[i] = real(1) / total[i]
+    for r in range(len(levels)):
+        for i in range(len(total)):
+            levels[r, i] *= total[i]
 
 
 @njit(**_ROWWISE)
@@ -60,78 +141,65 @@ def evaluate(
     consequents: np.ndarray,
     strengths: np.ndarray,
     outputs: np.ndarray,
+    work: np.ndarray,
 ) -> None:
-    """Fill the normalised `strengths` (block, rule, row) and the `outputs` (block, output, row)."""
+    """Fill the normalised `strengths` (block, rule, row) and the `outputs` (block, output, row).
+
+    Where only the outputs are wanted, `strengths` may be one block, which is then reused.
+    """
     real = blocks.dtype.type
-    zero, one = real(0), real(1)
     rules, inputs = antecedents.shape
-    width = blocks.shape[2]
-    work = np.empty(width, real)
+    width, slopes = blocks.shape[2], consequents.shape[2] - 1
+    # The hot loops take four inputs a pass, to save loads and stores. Zeros fill the last pass.
+    gaussians = np.empty((rules, inputs + 3, 2), real)
+    any_gaussian = any_bell = any_trapezoid = False
+    for r in range(rules):
+        for j in range(inputs + 3):
+            s = antecedents[r, j] if j < inputs else -1
+            kind = kinds[s] if s >= 0 else -1
+            steepness = real((2 * LN2) ** -0.5) / sets[s, 1] if kind == GAUSSIAN else real(0)
+            gaussians[r, j, 0], gaussians[r, j, 1] = steepness, -steepness * sets[s, 0]
+            any_gaussian |= kind == GAUSSIAN
+            any_bell |= kind == BELL
+            any_trapezoid |= kind >= TRIANGULAR
+
     for b in range(len(blocks)):
-        block, strength = blocks[b], strengths[b]
+        x, levels = blocks[b], strengths[b % len(strengths)]
         for r in range(rules):
-            level, start = strength[r], real(log_weights[r])
+            start = real(log_weights[r])
             for i in range(width):
-                level[i] = start
-            for j in range(inputs):
-                s, x = antecedents[r, j], block[j]
-                if s < 0:
-                    continue
-                centre, steepness = sets[s, 0], one / sets[s, 1]
-                if kinds[s] == GAUSSIAN:
-                    steepness *= real((2 * LN2) ** -0.5)
-                    for i in range(width):
-                        distance = (x[i] - centre) * steepness
-                        level[i] -= distance * distance
-                elif kinds[s] == BELL:
-                    power = real(2) * sets[s, 2]
-                    for i in range(width):
-                        distance = abs(x[i] - centre) * steepness + real(1e-30)
-                        odds = max(power * _log2(distance, real), real(FAINTEST))
-                        level[i] -= _log2(one + _exp2(min(odds, real(-OUTSIDE)), real), real)
-                else:
-                    falling, top = one / sets[s, 2], sets[s, 3]
-                    for i in range(width):
-                        away = x[i] - centre
-                        height = one - max((-away - top) * steepness, (away - top) * falling, zero)
-                        inside = _log2(max(height, real(2.0**OUTSIDE)), real)
-                        level[i] += inside + min(height, zero)
+                levels[r, i] = start
+            for j in range(0, inputs * any_gaussian, 4):
+                j1, j2, j3 = min(j + 1, inputs), min(j + 2, inputs), min(j + 3, inputs)
+                g = gaussians[r, j:]
+                a0, a1, a2, a3 = g[0, 0], g[1, 0], g[2, 0], g[3, 0]
+                b0, b1, b2, b3 = g[0, 1], g[1, 1], g[2, 1], g[3, 1]
+                for i in range(width):
+                    u0, u1 = a0 * x[j, i] + b0, a1 * x[j1, i] + b1
+                    u2, u3 = a2 * x[j2, i] + b2, a3 * x[j3, i] + b3
+                    levels[r, i] = levels[r, i] - u0 * u0 - u1 * u1 - u2 * u2 - u3 * u3
+            if any_bell:
+                _add_bells(x, antecedents[r], kinds, sets, levels[r], work)
+            if any_trapezoid:
+                _add_trapezoids(x, antecedents[r], kinds, sets, levels[r])
+        _normalise(levels, work)
 
-        # Normalise against the strongest rule, so that the sum never underflows.
-        for i in range(width):
-            work[i] = strength[0, i]
-        for r in range(1, rules):
-            for i in range(width):
-                work[i] = max(work[i], strength[r, i])
-        for r in range(rules):
-            for i in range(width):
-                strength[r, i] = _exp2(max(strength[r, i] - work[i], real(FAINTEST)), real)
-        for i in range(width):
-            work[i] = zero
-        for r in range(rules):
-            for i in range(width):
-                work[i] += strength[r, i]
-        for i in range(width):
-            work[i] = one / work[i]
-        for r in range(rules):
-            for i in range(width):
-                strength[r, i] *= work[i]
-
-        slopes = consequents.shape[2] - 1
         for k in range(len(consequents)):
             output = outputs[b, k]
             for i in range(width):
-                output[i] = zero
+                output[i] = 0
             for r in range(rules):
-                intercept = consequents[k, r, slopes]
-                for i in range(width):
-                    work[i] = intercept
-                for j in range(slopes):
-                    slope = consequents[k, r, j]
+                p = consequents[k, r]
+                for j in range(0, slopes + 1, 4):
+                    j0 = inputs - slopes + j
+                    j1, j2, j3 = min(j0 + 1, inputs), min(j0 + 2, inputs), min(j0 + 3, inputs)
+                    p0 = p[j]
+                    p1 = p[j + 1] if j + 1 <= slopes else real(0)
+                    p2 = p[j + 2] if j + 2 <= slopes else real(0)
+                    p3 = p[j + 3] if j + 3 <= slopes else real(0)
                     for i in range(width):
-                        work[i] += slope * block[j, i]
-                for i in range(width):
-                    output[i] += strength[r, i] * work[i]
+                        part = p0 * x[j0, i] + p1 * x[j1, i] + p2 * x[j2, i] + p3 * x[j3, i]
+                        output[i] += levels[r, i] * part
 
 
 @njit(**_SUMMING)
@@ -145,22 +213,31 @@ def squared_errors(
     log_weights: np.ndarray,
     sets: np.ndarray,
     consequents: np.ndarray,
+    strengths: np.ndarray,
+    outputs: np.ndarray,
+    work: np.ndarray,
 ) -> np.ndarray:
     """Return each agent's weighted sum of squared errors; `sets` and `consequents` are stacks."""
     real = blocks.dtype.type
     width = blocks.shape[2]
-    strengths = np.empty((1, len(antecedents), width), real)
-    outputs = np.empty((1, targets.shape[1], width), real)
     totals = np.empty(len(sets))
     for agent in range(len(sets)):
+        own_sets, own_consequents = sets[agent], consequents[agent]
+        evaluate(
+            blocks,
+            antecedents,
+            kinds,
+            log_weights,
+            own_sets,
+            own_consequents,
+            strengths,
+            outputs,
+            work,
+        )
         totals[agent] = 0
         for b in range(len(blocks)):
-            evaluate(
-                blocks[b : b + 1], antecedents, kinds, log_weights,
-                sets[agent], consequents[agent], strengths, outputs,
-            )  # fmt: skip
             for k in range(targets.shape[1]):
-                output, total = outputs[0, k], real(0)
+                output, total = outputs[b, k], real(0)
                 if logistic:
                     for i in range(width):
                         against = min(max(output[i] * real(-1 / LN2), real(-30)), real(30))

@@ -10,22 +10,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gspm.models.anfis.blocks import aligned
 from gspm.models.anfis.consequents import Solution, Solver
 from gspm.models.anfis.kernels import squared_errors
 from gspm.models.anfis.system import Premises
 from gspm.optimize import Result, minimize
 
 SEARCHES = ("premise", "all")
-P = dict(
-    centre=0.5,
-    width=0.5,
-    shared=1.0,
-    spread=0.3,
-    all_centre=0.25,
-    all_width=0.25,
-    cons=1.0,
-    all_spread=0.1,
-)
+# The longest move of a centre, in sigmas, and of the logarithm of a width; and how much of the
+# box the first agents fill. Agents strewn over all of it are far worse than the start, and DE then
+# spends its whole budget on finding the way back.
+PREMISE_REACH, PREMISE_SPREAD = 0.5, 0.3
+JOINT_REACH, JOINT_SPREAD = 0.4, 0.1
+# The published steps suit some ten coordinates, and here there are hundreds.
+MANY_COORDINATES = {
+    "fa": {"first_noise": 0.1, "last_noise": 0.02},
+    "ba": {"selected": 0.8, "recruits": 0.02, "last_radius": 0.25},
+}
 
 
 @dataclass
@@ -50,22 +51,25 @@ class Search:
         inputs = start.antecedents.shape[1]
         input_of = np.empty(len(start.sets), int)
         input_of[start.antecedents] = np.arange(inputs)
-        reach = _reach(start, P["centre"], P["width"])
+        reach = _reach(start, PREMISE_REACH)
         widths = start.width_numbers
+        # A normal prior on the steps, firmer where few rows could be fitted by chance.
+        caution = 2 + 1500 / solver.rows.total
         problem = solver.linearise(solution.outputs)
 
         def decode(agent: np.ndarray) -> Premises:
             steps = agent[inputs:].reshape(reach.shape) * reach
-            steps[:, widths] += P["shared"] * agent[input_of, None]
+            steps[:, widths] += agent[input_of, None]
             return start.moved(steps)
 
         def costs(agents: np.ndarray) -> np.ndarray:
             solved = (
                 solver.solve_linearised(decode(a), solution.penalty, *problem) for a in agents
             )
-            return np.array([solver.cost(each) for each in solved])
+            surprises = caution * (agents**2).sum(axis=1, dtype=float)
+            return np.array([*map(solver.cost, solved, surprises)])
 
-        result = self._minimize(costs, inputs + reach.size, P["spread"])
+        result = self._minimize(costs, inputs + reach.size, PREMISE_SPREAD)
         return decode(result.x), result.history
 
     def everything(
@@ -76,9 +80,12 @@ class Search:
         data = rows.blocks, rows.block_targets, rows.block_weights, rows.logistic
         rules = start.antecedents, start.kinds, start.log_weights
         single = replace(start, sets=start.sets.astype(np.float32))
-        reach = _reach(single, P["all_centre"], P["all_width"])
-        leeway = (P["cons"] * solver.standard_errors(solution)).astype(np.float32)
+        reach = _reach(single, JOINT_REACH)
+        leeway = solver.standard_errors(solution).astype(np.float32)
         consequents = solution.consequents.astype(np.float32)
+
+        width = rows.blocks.shape[2]
+        shapes = (1, len(start.antecedents), width), rows.block_targets.shape, (2, width)
 
         def steps(agents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             return (
@@ -88,10 +95,13 @@ class Search:
 
         def errors(agents: np.ndarray) -> np.ndarray:
             moves, changes = steps(agents)
-            sums = squared_errors(*data, *rules, single.moved_sets(moves), consequents + changes)
+            scratch = (aligned(shape, rows.dtype) for shape in shapes)
+            sums = squared_errors(
+                *data, *rules, single.moved_sets(moves), consequents + changes, *scratch
+            )
             return np.sqrt(sums / (rows.total * len(consequents)))
 
-        result = self._minimize(errors, reach.size + leeway.size, P["all_spread"])
+        result = self._minimize(errors, reach.size + leeway.size, JOINT_SPREAD)
         (move,), (change,) = steps(result.x[None])
         return start.moved(move), solution.consequents + change, result.history
 
@@ -116,12 +126,12 @@ class Search:
                 self.rng,
                 x0=np.zeros(dimensions),
                 spread=spread,
-                options=self.options,
+                options={**MANY_COORDINATES.get(self.method, {}), **(self.options or {})},
             )
 
 
-def _reach(premises: Premises, centre: float, width: float) -> np.ndarray:
+def _reach(premises: Premises, size: float) -> np.ndarray:
     """Return the longest step of each number: a share of the set's width, or a logarithm."""
-    reach = np.full((len(premises.sets), premises.free), width, premises.sets.dtype)
-    reach[:, 0] = centre * premises.sets[:, 1] / premises.widths_a_sigma
+    reach = np.full((len(premises.sets), premises.free), size, premises.sets.dtype)
+    reach[:, 0] = size * premises.sets[:, 1] / premises.widths_a_sigma
     return reach

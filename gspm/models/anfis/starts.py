@@ -13,7 +13,7 @@ from gspm.models.anfis.system import HALF_HEIGHT, Premises, shaped_sets
 INITS = ("kmeans", "fcm", "subtractive", "grid")
 MOST_CONSEQUENTS = 2_500  # their normal equations take 50 MB, and time grows with the cube
 CLUSTERED_ROWS = 1_500
-WIDTH = 0.7
+WIDTH = 0.6
 WIDENING = 1.5
 
 
@@ -46,7 +46,7 @@ class Layout:
         # so the sets are widened for as long as the evidence rises.
         best = solver.settle(widened(1))
         factor = 1.0
-        while self.init != "kmeans" and solver.ridge is None and factor < 8:
+        while solver.ridge is None and factor < 8:
             wider = solver.settle(widened(factor * WIDENING), best)
             if solver.cost(wider) >= solver.cost(best):
                 break
@@ -104,7 +104,7 @@ class Layout:
 
 def automatic_rules(rows: float, terms: int) -> int:
     """Return more rules for more rows. The penalties, not this count, guard against overfitting."""
-    return int(np.clip(min(1.5 * rows**0.25, 600 / terms), 2, 20))
+    return max(1, int(min(4 * rows ** (1 / 6), 20, max(8, 240 / terms), 1_000 / terms)))
 
 
 def _check_size(rules: int, terms: int, repair: str) -> None:

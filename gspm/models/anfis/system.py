@@ -8,7 +8,7 @@ import numpy as np
 from gspm.errors import InputError
 from gspm.io.saved import storable
 from gspm.models.anfis import kernels
-from gspm.models.anfis.blocks import Scaling, block_shape
+from gspm.models.anfis.blocks import Scaling, aligned, block_shape
 from gspm.threads import over_slices
 
 MEMBERSHIPS = ("gaussian", "bell", "triangular", "trapezoidal")  # in the order of their kinds
@@ -33,12 +33,15 @@ class Premises:
     sets : array of shape (sets, 4)
         The centre, then positive numbers: a Gaussian's sigma; a bell's a and b; or the lengths
         of the rising and falling sides and, for a trapezoid, half the length of the top.
+    labels : list of str, optional
+        The words that a .fis file gave the sets.
     """
 
     antecedents: np.ndarray
     kinds: np.ndarray
     log_weights: np.ndarray
     sets: np.ndarray
+    labels: list[str] | None = None
 
     @property
     def free(self) -> int:
@@ -73,10 +76,11 @@ class Premises:
         count, _, width = blocks.shape
         if consequents is None:
             consequents = np.empty((0, 0, 1), blocks.dtype)
-        strengths = np.empty((count, len(self.antecedents), width), blocks.dtype)
-        outputs = np.empty((count, len(consequents), width), blocks.dtype)
+        strengths = aligned((count, len(self.antecedents), width), blocks.dtype)
+        outputs = aligned((count, len(consequents), width), blocks.dtype)
+        work = aligned((2, width), blocks.dtype)
         rules = self.antecedents, self.kinds, self.log_weights, self.sets
-        kernels.evaluate(blocks, *rules, consequents, strengths, outputs)
+        kernels.evaluate(blocks, *rules, consequents, strengths, outputs, work)
         return strengths, outputs
 
 
@@ -113,10 +117,12 @@ class FuzzySystem:
         jobs: int,
     ) -> np.ndarray:
         """Fill `result` (columns, rows) with `finish(strengths, outputs)`, a chunk at a time."""
+        self._check_shapes(X.shape[1])
 
         def work(part: slice) -> None:
             count, width = block_shape(min(CHUNK, part.stop - part.start))
-            blocks = np.ones((count, X.shape[1] + 1, width), self.consequents.dtype)
+            blocks = aligned((count, X.shape[1] + 1, width), self.consequents.dtype)
+            blocks.fill(1)
             for start in range(part.start, part.stop, CHUNK):
                 rows = slice(start, min(start + CHUNK, part.stop))
                 used = blocks[: -(-(rows.stop - start) // width)]
@@ -128,6 +134,20 @@ class FuzzySystem:
 
         over_slices(work, len(X), jobs, CHUNK)
         return result.T
+
+    def _check_shapes(self, inputs: int) -> None:
+        """The kernels check no bounds, and the arrays may have come from an edited file."""
+        premises, scaling = self.premises, self.scaling
+        rules, sets = len(premises.log_weights), len(premises.kinds)
+        limits = scaling.low, scaling.high, scaling.offset, scaling.scale
+        if not (
+            premises.antecedents.shape == (rules, inputs)
+            and premises.sets.shape == (sets, 4)
+            and -1 <= premises.antecedents.min() <= premises.antecedents.max() < sets
+            and self.consequents.shape[1:] in ((rules, 1), (rules, inputs + 1))
+            and all(limit.shape == (inputs,) for limit in limits)
+        ):
+            raise InputError("The model's arrays do not fit together. Was its file edited?")
 
 
 def refuse_missing(X: np.ndarray, names: list[str] | None = None) -> None:

@@ -120,7 +120,7 @@ class Trainer(BaseEstimator):
         sample = replace(solver, rows=rows.thinned(PREMISE_ROWS, rng))
         start, solution = layout.start(sample, rng)
         premises, history = search.premises(sample, start, solution)
-        return premises, solver.settle(premises, solution).consequents, history
+        return premises, solver.finish(premises, solution).consequents, history
 
     def _learn(
         self,
@@ -140,4 +140,4 @@ class Trainer(BaseEstimator):
         )
         best = np.minimum.accumulate(self.epoch_losses_[:, 0])
         history = np.column_stack([np.arange(1, len(best) + 1), best])
-        return premises, solver.settle(premises, solution).consequents, history
+        return premises, solver.finish(premises, solution).consequents, history
