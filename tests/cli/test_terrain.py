@@ -1,5 +1,8 @@
 import json
 import shutil
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ import xarray
 from affine import Affine
 from numpy.testing import assert_allclose, assert_array_equal
 
+from benchmarks.harness import GSPM, run_measured
 from gspm import derive_terrain
 from gspm.factors.dem import STANDARD_FACTORS
 
@@ -88,6 +92,32 @@ def test_too_little_disk_stops_before_any_work(gspm_cli, dem, tmp_path, monkeypa
     monkeypatch.setattr(shutil, "disk_usage", lambda path: nearly_full)
     assert "--factor" in gspm_cli("terrain", dem, "-o", tmp_path / "out", exits=2).output
     assert list(tmp_path.iterdir()) == [dem]
+
+
+@pytest.fixture(scope="module")
+def rough(tmp_path_factory):
+    """Half noise and half one flat: the worst cases for filling and for crossing flats."""
+    heights = np.random.default_rng(0).integers(1, 999, (4000, 4000), np.int16)
+    heights[:, 2000:] = 500
+    return write_dem(tmp_path_factory.mktemp("rough") / "dem.tif", heights)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak as Linux reports it")
+def test_a_killed_run_resumes_and_keeps_its_memory_budget(gspm_cli, dem, rough, tmp_path):
+    flags = ["--factor", "accumulation", "--memory", "550MB", "--quiet"]
+    gspm_cli("terrain", dem, "-o", tmp_path / "compiled", *flags[:2])
+    command = [*GSPM, "terrain", rough, "-o", tmp_path / "out", *flags]
+    with subprocess.Popen(command) as first:
+        while first.poll() is None and not list(tmp_path.glob("out.cache/filled*.json")):
+            time.sleep(0.005)
+        first.kill()
+    (filled,) = tmp_path.glob("out.cache/filled*.bin")
+    written = filled.stat().st_mtime_ns
+    assert not (tmp_path / "out").exists()
+    _, peak = run_measured(command)
+    assert peak < 550e6
+    assert filled.stat().st_mtime_ns == written
+    assert read(tmp_path / "out" / "accumulation.tif").min() == 1
 
 
 def test_from_python_with_a_dem_in_memory(tmp_path):

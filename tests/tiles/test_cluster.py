@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,6 +73,15 @@ def test_a_cluster_gives_the_local_result_though_a_worker_dies(scheduler, tmp_pa
     assert os.getpid() not in survivors
     for name, values in local.items():
         assert_array_equal(remote[name], values, name)
+
+
+def test_the_command_writes_the_same_files_on_a_cluster(scheduler, gspm_cli, tmp_path):
+    dem = Path(__file__).parents[2] / "sample_data" / "springs" / "dem.tif"
+    gspm_cli("terrain", dem, "-o", tmp_path / "here")
+    gspm_cli("terrain", dem, "-o", tmp_path / "there", "--scheduler", scheduler)
+    for name in STANDARD_FACTORS:
+        here, there = (tmp_path / place / f"{name}.tif" for place in ("here", "there"))
+        assert here.read_bytes() == there.read_bytes(), name
 
 
 def test_an_error_on_a_worker_reaches_the_caller_as_it_is(scheduler):
