@@ -117,8 +117,8 @@ def sources_from(
         key, equals, value = assignment.partition("=")
         if not equals:
             raise click.UsageError(f"--set {target} needs KEY=VALUE after it, not {assignment!r}.")
-        matches = [s for role, s in sources.items() if target in (role, *_spellings(s["path"]))]
-        matches += [layer for layer in layers if target in _spellings(layer["path"])]
+        matches = [s for role, s in sources.items() if target == role or _names(target, s["path"])]
+        matches += [layer for layer in layers if _names(target, layer["path"])]
         for source in matches or [_part_of_layer(target, layers)]:
             *tables, setting = key.strip().split(".")
             for table in tables:
@@ -127,17 +127,13 @@ def sources_from(
     return sources
 
 
-def _spellings(given: str) -> list[str]:
+def _names(target: str, given: str) -> bool:
+    """Tell whether `target` is an input as it was typed, the end of its path, or its stem."""
     from gspm.factors.sources import split_part
 
-    file = split_part(given)[0]
-    return [
-        given,
-        file,
-        PureWindowsPath(given).name,
-        PureWindowsPath(file).name,
-        PureWindowsPath(file).stem,
-    ]
+    wanted, file = PureWindowsPath(target).parts, PureWindowsPath(split_part(given)[0])
+    endings = (path.parts[-len(wanted) :] for path in (file, PureWindowsPath(given)))
+    return target == file.stem or wanted in endings
 
 
 def _part_of_layer(target: str, layers: list[dict[str, Any]]) -> dict[str, Any]:
@@ -148,7 +144,7 @@ def _part_of_layer(target: str, layers: list[dict[str, Any]]) -> dict[str, Any]:
     for layer in layers:
         whole = Path(layer["path"])
         path = whole if band and whole.name == Path(file).name else whole / Path(file).name
-        if path.is_file():
+        if path.is_file() and _names(file, str(path.absolute())):
             layers.append(layer | {"path": f"{path}:{band}" if band else str(path)})
             return layers[-1]
     raise click.UsageError(

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 LEAST_POINTS = 10
 MAX_OUTLINED_CELLS = 50_000_000
 OUTSIDE_AREA = "outside the study area"
+# What each setting's points are called. Of two points in one cell, the earlier role keeps it.
+ROLES = {"points": "presences", "absences": "absences", "validation": "validation points"}
 Cells = NDArray[np.int64]
 
 
@@ -156,7 +158,7 @@ def account(inventories: Mapping[str, Points], grid: Grid, study_cells: float) -
                 f"{points.label}: {plural(int(slipped), 'row')} off the grid would fit with "
                 "swapped coordinates or a minus sign. See the list of dropped points."
             )
-    if "absences" not in inventories:
+    if "presences" in inventories and "absences" not in inventories:
         _check_coverage(inventories["presences"], grid, study_cells)
     table = pd.concat([points.table for points in inventories.values()], ignore_index=True)
     return table.loc[table.reason != "", ["file", "row", "reason"]].reset_index(drop=True)
@@ -184,17 +186,14 @@ def locate(plan: Plan, stack: "FactorStack") -> Inventory:
         holes[f"on nodata in {label}"] = np.isnan(array.at(cells))
     kept = screen(plan.points, holes, cells, plan.grid)
     dropped = account(kept, plan.grid, stack.valid_cells)
-    _note_costs(stack, holes, np.isin(cells, plan.points["presences"].cells))
-    presences = kept["presences"]
-    outlined = Polygons(plan.grid, presences.outlines).cells()
-    absences, validation = (kept.get(role) for role in ("absences", "validation points"))
-    return Inventory(
-        presences.cells,
-        absences.cells if absences else None,
-        validation.cells if validation else None,
-        np.union1d(presences.cells, outlined),
-        dropped,
+    presences, absences, validation = (
+        kept[role].cells if role in kept else None for role in ROLES.values()
     )
+    if presences is None:
+        return Inventory(cells[:0], absences, validation, cells[:0], dropped)
+    _note_costs(stack, holes, np.isin(cells, plan.points["presences"].cells))
+    outlined = Polygons(plan.grid, kept["presences"].outlines).cells()
+    return Inventory(presences, absences, validation, np.union1d(presences, outlined), dropped)
 
 
 def _note_costs(

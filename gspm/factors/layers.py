@@ -1,124 +1,28 @@
-"""From the layers that a user lists to planned factors, with every problem collected on the way."""
+"""From opened layers to named, planned factors, and those that are derived from them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import shapely
 
 from gspm import journal
-from gspm.errors import InputError, LimitError
+from gspm.errors import InputError
 from gspm.factors import raster_layers, vector_layers
 from gspm.factors.contacts import GEOLOGY
 from gspm.factors.density import LineDensity
-from gspm.factors.names import Names, safe_name
-from gspm.factors.placing import NEARBY, on_grid, open_features, settle_crs
+from gspm.factors.names import Names
+from gspm.factors.opening import Opened, Problems
+from gspm.factors.placing import NEARBY, on_grid, settle_crs
 from gspm.factors.plan import Factor, Plan, Planned
 from gspm.factors.projection import Pair
 from gspm.factors.segments import LINE, Geometries, simple_parts
 from gspm.factors.sources import Layer, Source
-from gspm.io.raster_sources import is_folder, opens_as_raster, rasters_in
 from gspm.io.raster_survey import Survey
 from gspm.io.rasters import Raster
-from gspm.io.tables import TableOptions
 from gspm.io.vectors import Features
 
 DENSITY_BANDWIDTH = 1000.0
 _REPEATED_SETTINGS = {"power", "bandwidth"}
-
-
-@dataclass
-class Problems:
-    """Faults found so far, so that a user can mend them all at once."""
-
-    found: list[InputError] = field(default_factory=list)
-
-    @contextmanager
-    def collected(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.found.append(error)
-
-    def stop_if_any(self) -> None:
-        messages = list(dict.fromkeys(map(str, self.found)))
-        if len(messages) == 1:
-            raise self.found[0]
-        if messages:
-            kind = LimitError if all(isinstance(e, LimitError) for e in self.found) else InputError
-            lines = (f"{number}. {text}" for number, text in enumerate(messages, start=1))
-            raise kind("\n".join([f"The inputs have {len(messages)} problems.", *lines]))
-
-
-@dataclass(eq=False)
-class Opened:
-    """One band or one vector layer. It is `implied` if it came as part of a folder or a stack."""
-
-    layer: Layer
-    content: Raster | Features
-    implied: bool = False
-
-    @property
-    def wish(self) -> str:
-        """The name that its factor takes, unless another has it."""
-        if self.layer.name or isinstance(self.content, Raster):
-            return safe_name(self.layer.name or self.content.name)  # type: ignore[union-attr]
-        stem = self.layer.layer or self.layer.stem
-        if self.layer.kind == "distance":
-            return safe_name(f"{stem}_distance")
-        by_column = self.layer.kind != "categorical" or self.layer.path is None
-        return safe_name(str(self.layer.column) if by_column else stem)
-
-
-def open_layers(
-    layers: Sequence[Layer], others: Sequence[Source], table: TableOptions, problems: Problems
-) -> list[Opened]:
-    """Open every layer. A folder's file or a stack's band that is also named is taken once.
-
-    `others` are the DEM, the area and the bias, which may lie in a folder of layers.
-    """
-    named = {
-        source.path.resolve() for source in (*layers, *others) if source.path and not source.band
-    }
-    opened: list[Opened] = []
-    for layer in layers:
-        members = [layer]
-        if layer.path and is_folder(layer.path):
-            members = []
-            with problems.collected():
-                members = _members(layer, layer.path, named)
-        for member in members:
-            with problems.collected():
-                opened += _open(member, table, implied=member is not layer)
-    bands = {_band_id(item) for item in opened if not item.implied}
-    return [item for item in opened if not (item.implied and _band_id(item) in bands)]
-
-
-def _members(layer: Layer, folder: Path, named: set[Path]) -> list[Layer]:
-    paths = [path for path in rasters_in(folder) if path.resolve() not in named]
-    return [layer.model_copy(update={"path": path, "name": None}) for path in paths]
-
-
-def _band_id(item: Opened) -> Any:
-    return (item.content.origin, item.content.band) if isinstance(item.content, Raster) else None
-
-
-def _open(layer: Layer, table: TableOptions, implied: bool) -> list[Opened]:
-    may_be_raster = not layer.column and layer.kind not in ("distance", "interpolate")
-    if not (layer.is_raster or (may_be_raster and layer.path and opens_as_raster(layer.path))):
-        features = open_features(layer, table)
-        return [Opened(vector_layers.with_kind(layer, features), features)]
-    bands = raster_layers.open_rasters(layer)
-    if layer.kind in ("distance", "interpolate"):
-        raise InputError(
-            f"{layer.label} is a raster, and --{layer.kind} needs a vector file or a table. "
-            "If it already holds the factor, give it with --layer."
-        )
-    if len(bands) > 1:
-        layer, implied = layer.model_copy(update={"name": None}), True
-    return [Opened(layer, band, implied) for band in bands]
 
 
 @dataclass

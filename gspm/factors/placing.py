@@ -90,11 +90,12 @@ def on_grid(features: Features, source: Source, grid: Grid, margin: float = 0) -
         if slip:
             journal.warn(slip)
     if not near:
+        repair = source.how_to_set("crs", "EPSG:CODE") if grid.crs else "--set RASTER crs=EPSG:CODE"
         where = f"within {margin / 1000:.0f} km of" if margin else "on"
         raise InputError(
             f"{features.label}: nothing in it lies {where} the grid. "
             f"{both_extents(features.bounds, features.crs, grid)} If the "
-            f"CRS is wrong, give the true one with {source.how_to_set('crs', 'EPSG:CODE')}."
+            f"CRS is wrong, give the true one with {repair}."
         )
     invalid = (shapely.get_dimensions(geometries) == POLYGON) & ~shapely.is_valid(geometries)
     if invalid.any():

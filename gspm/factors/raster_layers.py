@@ -165,6 +165,12 @@ def _note_guess(raster: Raster, source: Source, survey: Survey, nodata: Sequence
             f"{raster.label}: the untagged value {' and '.join(seen)} lies far from all others, "
             f"and is read as nodata. {override}"
         )
+    for value, cells in survey.suspects.items():
+        if value not in nodata and cells > 1 and not survey.low - 1 <= value <= survey.high + 1:
+            journal.warn(
+                f"{raster.label}: {cells:,} cells hold {value}, a usual nodata value, but others "
+                f"come near it, so it is kept. {source.how_to_set('nodata', value)} masks it."
+            )
     if survey.cells < raster.size and nodata:
         journal.note(
             f"{raster.label} is large, so its range comes from a sample. Wherever "

@@ -15,7 +15,8 @@ from gspm.factors import inventory
 from gspm.factors.alignment import by_origin
 from gspm.factors.dem_source import in_metres
 from gspm.factors.labels import read_labels
-from gspm.factors.layers import Opened, Planner
+from gspm.factors.layers import Planner
+from gspm.factors.opening import Opened, Roles
 from gspm.factors.plan import Plan, Points
 from gspm.factors.polygons import Polygons
 from gspm.factors.projection import lattice, project, raster_positions
@@ -27,20 +28,18 @@ from gspm.factors.raster_layers import (
     surveyed,
 )
 from gspm.factors.segments import POLYGON, simple_parts
-from gspm.factors.sources import PointSource, Source, ZUnit
+from gspm.factors.sources import Source, ZUnit
 from gspm.factors.vector_layers import describe_vector, within
 from gspm.io.raster_survey import values_at
 from gspm.io.rasters import Raster
 from gspm.io.vectors import Features
 
-_INVENTORIES = {"points": "presences", "absences": "absences", "validation": "validation points"}
 _FIRST_LOOK = 24
 
 
 def add_roles(
     planner: Planner,
-    sources: Mapping[str, Any],
-    opened: Mapping[str, Any],
+    opened: Roles,
     layers: Sequence[Opened],
     z_unit: ZUnit | None,
 ) -> None:
@@ -50,12 +49,12 @@ def add_roles(
     for role, step in steps.items():
         if role in opened:
             with planner.problems.collected():
-                step(planner, sources[role], opened[role])
+                step(planner, *opened[role])
     planner.add_layers(layers)
-    for setting, role in _INVENTORIES.items():
+    for setting, role in inventory.ROLES.items():
         if setting in opened:
             with planner.problems.collected():
-                _add_points(planner, sources[setting], opened[setting], role)
+                _add_points(planner, role, *opened[setting])
 
 
 def _add_area(planner: Planner, source: Source, area: Raster | Features) -> None:
@@ -120,7 +119,7 @@ def _add_bias(planner: Planner, source: Source, bias: Raster) -> None:
     planner.rows.append(row | {"role": "bias"})
 
 
-def _add_points(planner: Planner, source: PointSource, features: Features, role: str) -> None:
+def _add_points(planner: Planner, role: str, source: Any, features: Any) -> None:
     plan = planner.plan
     features, placed = planner.placed(source, features)
     present, absent = read_labels(features, source)

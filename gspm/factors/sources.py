@@ -1,7 +1,8 @@
 """How users say where an input is, and what gspm must not guess about it."""
 
 import re
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -11,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     field_validator,
     model_validator,
 )
@@ -66,6 +68,8 @@ class Source(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
     # The kinds for which the PART of FILE:PART is a column; otherwise it is a layer.
     _kinds_with_column: ClassVar[tuple[str, ...]] = ()
+
+    _parts_shown: int = PrivateAttr(1)
 
     path: InputPath | None = Field(None, description="The file or folder.")
     data: Any = Field(None, description="From Python: an xarray object or a data frame.")
@@ -127,11 +131,10 @@ class Source(BaseModel):
 
     @property
     def label(self) -> str:
-        """What messages call it: its path from here, if it lies below here."""
+        """What messages call it: its file's name, with as many folders as tell it apart."""
         if self.path is None:
             return f"the {type(self.data).__name__} in memory"
-        here = Path.cwd()
-        return str(self.path.relative_to(here) if here in self.path.parents else self.path)
+        return str(Path(*self.path.parts[-self._parts_shown :]))
 
     @property
     def stem(self) -> str:
@@ -152,11 +155,23 @@ class Source(BaseModel):
 
     def require(self) -> None:
         if self.path is not None and not self.path.exists():
-            raise InputError(f"{self.label} does not exist. Check its name and its folder.")
+            raise InputError(f"{self.path} does not exist. Check its name and its folder.")
 
     def how_to_set(self, key: str, value: object) -> str:
         """Spell out a setting of this input, for a message."""
-        return f"--set {self.path.name} {key}={value}" if self.path else f"{key}={value!r}"
+        return f"--set {self.label} {key}={value}" if self.path else f"{key}={value!r}"
+
+
+def tell_apart(sources: Sequence[Source]) -> None:
+    """Lengthen the labels of different files that share a name."""
+    paths = {source.path.parts for source in sources if source.path}
+    for source in sources:
+        if source.path:
+            own = source.path.parts
+            others = [parts for parts in paths if parts[-1] == own[-1] and parts != own]
+            source._parts_shown = next(
+                n for n in count(1) if all(p[-n:] != own[-n:] for p in others)
+            )
 
 
 class Layer(Source):

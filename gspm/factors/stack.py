@@ -1,11 +1,13 @@
 """The factors of a study on one grid, read a tile at a time."""
 
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gspm import journal
 from gspm.factors.alignment import copy_windows, resample
 from gspm.factors.contacts import contact_distance
 from gspm.factors.dem import describe, terrain_factors
@@ -99,7 +101,10 @@ def build_stack(plan: Plan, runner: Runner, store: Store) -> FactorStack:
     factors += [layer.factor for layer in plan.layers]
     if plan.like:
         by_name = {factor.name: factor for factor in factors}
-        factors = [_as_trained(by_name[trained.name], trained) for trained in plan.like.factors]
+        factors = []
+        for trained in plan.like.factors:
+            factor, arrays[trained.name] = _as_trained(by_name[trained.name], arrays, trained)
+            factors.append(factor)
     factors, valid, costs = settle(factors, arrays, elevation, area, plan, runner, store)
     arrays = {factor.name: arrays[factor.name] for factor in factors}
     labels = plan.labels
@@ -125,8 +130,27 @@ def _dem_factor(name: str) -> Factor:
     )
 
 
-def _as_trained(factor: Factor, trained: Factor) -> Factor:
-    return replace(trained, classes=factor.classes | trained.classes)
+def _as_trained(
+    factor: Factor, arrays: dict[str, GridArray], trained: Factor
+) -> tuple[Factor, GridArray]:
+    """Give a factor its trained form. A raster that codes the classes otherwise is renumbered."""
+    array, names = arrays[factor.name], factor.classes
+    known = {name: code for code, name in trained.classes.items()}
+    if any(name in known and trained.classes.get(code) != name for code, name in names.items()):
+        fresh = count(max(*names, *trained.classes) + 1)
+        codes = {
+            code: known[name] if name in known else next(fresh) for code, name in names.items()
+        }
+        array = DerivedArray(_renumbered, [array], sorted(codes.items()))
+        names = {codes[code]: name for code, name in names.items()}
+        journal.note(f"{factor.name}: classes are matched to the model's by name, not by code.")
+    return replace(trained, classes=names | trained.classes), array
+
+
+def _renumbered(codes: NDArray[np.float32], pairs: list[tuple[int, int]]) -> NDArray[np.float32]:
+    old, new = np.array(pairs, np.float32).T
+    index = np.searchsorted(old, codes).clip(max=len(old) - 1)
+    return np.where(old[index] == codes, new[index], codes)
 
 
 def _layers(plan: Plan, runner: Runner, store: Store) -> dict[str, GridArray]:

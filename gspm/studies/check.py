@@ -1,7 +1,9 @@
 """Inspect a study's inputs in seconds, before any heavy work."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +16,12 @@ from gspm.factors import roles
 from gspm.factors.alignment import place
 from gspm.factors.dem import DEFAULT_FACTORS, TerrainOptions, stored_bytes
 from gspm.factors.inventory import account
-from gspm.factors.layers import Opened, Planner, Problems, open_layers
-from gspm.factors.placing import open_features
+from gspm.factors.layers import Planner
+from gspm.factors.opening import Opened, Problems, Roles, open_inputs, take_dem
 from gspm.factors.plan import Plan, Recipe
 from gspm.factors.projection import lattice
-from gspm.factors.raster_layers import open_raster
-from gspm.factors.sources import Source
 from gspm.factors.study_grid import choose_grid
 from gspm.io.rasters import Raster
-from gspm.io.vectors import Features
 from gspm.studies.map_inputs import MapInputs
 from gspm.threads import resolve_jobs
 from gspm.tiles import Store, parse_memory
@@ -56,11 +55,15 @@ def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckRe
     InputError
         With every problem that was found.
     """
+    # Imported here because the models are slow to load, and other callers have no use for them.
+    from gspm.studies.map_models import model_names
     from gspm.studies.map_settings import MapSettings
 
-    inputs = MapSettings.load(study, **settings)
+    inputs, problems = MapSettings.load(study, **settings), Problems()
+    with problems.collected():
+        model_names(inputs)
     with journal.recording() as record:
-        plan = inspect_inputs(inputs, needs_points=False)
+        plan = inspect_inputs(inputs, needs_points=False, problems=problems)
         screened = roles.screen_points(plan) if plan.points else {}
         dropped = account(screened, plan.grid, plan.study_cells) if screened else pd.DataFrame()
     counts = [
@@ -74,52 +77,44 @@ def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckRe
 
 
 def inspect_inputs(
-    inputs: MapInputs, like: Recipe | None = None, needs_points: bool = True
+    inputs: MapInputs,
+    like: Recipe | None = None,
+    *,
+    needs_points: bool = True,
+    problems: Problems | None = None,
 ) -> Plan:
-    """Open and judge every input, and raise one error that lists every problem.
+    """Open and judge every input, and raise one error that lists these and earlier `problems`.
 
     With `like`, the recipe of a trained study, the factors are matched to it by name.
     """
-    problems = Problems()
-    sources = {role: source for role in _ROLES if (source := getattr(inputs, role))}
-    if like:
-        sources = {role: sources[role] for role in ("dem", "area") if role in sources}
-    elif "points" not in sources and (needs_points or {"absences", "validation"} & set(sources)):
+    problems = problems or Problems()
+    wanted = ("dem", "area", "validation") if like else _ROLES
+    sources = {role: source for role in wanted if (source := getattr(inputs, role))}
+    if not (like or inputs.points) and (needs_points or inputs.absences or inputs.validation):
         problems.found.append(InputError("No inventory is given. Name it with --points FILE."))
     with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE):
-        opened: dict[str, Raster | Features] = {}
-        for role, source in sources.items():
-            with problems.collected():
-                opened[role] = _open(role, source, inputs)
-        layers = open_layers(inputs.layers, list(sources.values()), inputs.table, problems)
+        opened, layers = open_inputs(sources, inputs.layers, inputs.table, problems)
+        if like and not inputs.dem:
+            opened |= take_dem(layers, like)
         planner = _start(inputs, like, opened, layers, problems)
-        roles.add_roles(planner, sources, opened, layers, inputs.z_unit)
+        roles.add_roles(planner, opened, layers, inputs.z_unit)
         plan = planner.plan
-        if not problems.found:
-            for check in (_check_factors, _check_disk, lambda plan, _: roles.require_points(plan)):
-                with problems.collected():
-                    check(plan, inputs)
+        checks: list[Callable[[Plan], None]] = [partial(_check_disk, output=inputs.output)]
+        # While an input is faulty, its factors and its holes are unknown.
+        for check in checks if problems.found else [_check_factors, roles.require_points, *checks]:
+            with problems.collected():
+                check(plan)
     problems.stop_if_any()
     plan.table = pd.DataFrame(planner.rows, columns=_COLUMNS).fillna("")
     plan.interpolation = pd.DataFrame(planner.errors)
     return plan
 
 
-def _open(role: str, source: Source, inputs: MapInputs) -> Raster | Features:
-    if role in ("dem", "bias") or (role == "area" and source.is_raster):
-        return open_raster(source)
-    return open_features(source, inputs.table)
-
-
 def _start(
-    inputs: MapInputs,
-    like: Recipe | None,
-    opened: dict[str, Raster | Features],
-    layers: list[Opened],
-    problems: Problems,
+    inputs: MapInputs, like: Recipe | None, opened: Roles, layers: list[Opened], problems: Problems
 ) -> Planner:
     """Choose the grid, without which nothing more can be judged."""
-    contents = opened.get("dem"), *(item.content for item in layers)
+    contents = [opened["dem"][1]] if "dem" in opened else [item.content for item in layers]
     first = next((content for content in contents if isinstance(content, Raster)), None)
     if first is None or (inputs.dem and "dem" not in opened):
         problems.stop_if_any()
@@ -139,7 +134,7 @@ def _start(
         journal.note(f"{first.label} has no CRS, so all coordinates are taken as local metres.")
     terrain = TerrainOptions(**like.terrain) if like else inputs.terrain.resolved(grid.spacing)
     plan = Plan(grid, terrain, grid.size, like=like)
-    if inputs.dem and like:
+    if "dem" in opened and like:
         plan.dem_factors = [factor.name for factor in like.factors if factor.origin == "dem"]
     elif inputs.dem:
         plan.dem_factors = list(DEFAULT_FACTORS if inputs.factors is None else inputs.factors)
@@ -149,7 +144,7 @@ def _start(
     )
 
 
-def _check_factors(plan: Plan, inputs: MapInputs) -> None:
+def _check_factors(plan: Plan) -> None:
     given = plan.factor_names
     missing = [f for f in plan.like.factors if f.name not in given] if plan.like else []
     if missing:
@@ -172,12 +167,12 @@ def _disk(plan: Plan) -> tuple[float, float]:
     return 4 * warped + per_cell * plan.grid.size, written * plan.grid.size
 
 
-def _check_disk(plan: Plan, inputs: MapInputs) -> None:
-    if inputs.output is None:
+def _check_disk(plan: Plan, output: Path | None) -> None:
+    if output is None:
         return
     cache, result = _disk(plan)
-    reused = Store(f"{inputs.output}.cache").size()
-    folder = next(folder for folder in inputs.output.parents if folder.exists())
+    reused = Store(f"{output}.cache").size()
+    folder = next(folder for folder in output.parents if folder.exists())
     # Refuse only what cannot fit even if the rasters compress to a third.
     needed, free = max(0, cache - reused) + result / 3, shutil.disk_usage(folder).free
     if needed > free:

@@ -133,6 +133,19 @@ def test_a_study_file_and_flags_add_up(gspm_cli, tmp_path):
     assert "Factors: slope, new, soil" in output
 
 
+def test_a_wrong_model_is_one_of_the_problems(check):
+    output = check("absent.tif", "--model", "forrest", exits=2)
+    assert "2 problems" in output
+    assert "Did you mean 'forest'" in output
+
+
+def test_files_of_one_name_are_told_apart(check, tmp_path):
+    for seed, year in enumerate(("2019", "2020"), start=1):
+        save_raster(tmp_path / year / "rain.tif", geo.hills(seed))
+    output = check("2019", "2020", "--factor", "slope", "--set", "2020/rain.tif", "name=wet year")
+    assert "Factors: slope, wet year, rain" in output
+
+
 def test_bias_is_never_negative(check, tmp_path):
     save_raster(tmp_path / "effort.tif", geo.hills() - 500)
     assert "never negative" in check("--bias", "effort.tif", exits=2)

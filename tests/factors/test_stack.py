@@ -144,6 +144,42 @@ def test_a_folder_of_factors_serves_a_recipe_and_a_named_layer_replaces_its_file
         stack_of(trained.recipe, layers=tmp_path / "factors")
 
 
+def test_a_recipe_renumbers_a_raster_by_its_class_names(study):
+    _, trained, _ = stack_of(**study)
+    layers = trained.dataset.compute()
+    layers["geology"].attrs["classes"] = {1: "shale", 2: "basalt"}
+    _, stack, _ = stack_of(trained.recipe, layers=layers)
+    assert stack.factors[6].classes == {1: "granite", 2: "shale", 3: "basalt"}
+    assert_array_equal(stack.arrays["geology"].at(np.array([0, 79])), [3, 2])
+
+
+def test_bias_is_aligned_and_zero_where_unknown(study, tmp_path):
+    effort = save_raster(tmp_path / "effort.tif", geo.hills(3)[:, :50])
+    expected = np.pad(geo.hills(3)[:, :50], [(0, 0), (0, 30)])
+    assert_array_equal(stack_of(**study, bias=effort)[1].bias[:, :], expected)
+
+
+def test_a_usual_nodata_near_the_other_values_is_kept_with_a_warning(tmp_path):
+    metres = np.linspace(0, 60_000, GRID.size).astype("uint16").reshape(GRID.shape)
+    metres[:2] = 65535
+    _, stack, said = stack_of(layers=save_raster(tmp_path / "roads.tif", metres))
+    assert stack.valid_cells == GRID.size
+    assert "nodata=65535 masks it" in said
+
+
+def test_a_recipe_finds_its_dem_among_layers_but_not_among_factors(study, tmp_path):
+    _, trained, _ = stack_of(**study)
+    points = geo.save_springs(tmp_path / "later.gpkg")
+    layers = [study["dem"].rename(tmp_path / "N33W118.tif"), *study["layers"]]
+    plan, stack, said = stack_of(trained.recipe, layers=layers, validate=points)
+    assert_array_equal(whole(stack), whole(trained))
+    assert "N33W118.tif is taken as the DEM" in said
+    assert_array_equal(locate(plan, stack).validation, geo.spring_cells())
+    layers.append(save_raster(tmp_path / "slope.tif", trained.arrays["slope"][:, :]))
+    with pytest.raises(InputError, match="missing: aspect"):
+        stack_of(trained.recipe, layers=layers)
+
+
 def test_a_warp_in_many_blocks_keeps_an_image_of_its_own_coordinates(tmp_path):
     grid = save_raster(tmp_path / "grid.tif", geo.hills(0, (600, 700)))
     transform = Affine(0.0004, 0, -117.25, 0, -0.0004, 33.92)
