@@ -23,6 +23,7 @@ _HOMES = {
     "check_inputs": "studies.check",
     "derive_terrain": "studies.terrain",
     "predict": "studies.prediction",
+    "open_model": "studies.prediction",
     "regress": "studies.regression",
     "forecast": "studies.forecasting",
     "quality_index": "studies.quality",

@@ -1,4 +1,4 @@
-from gspm.cli import main
+from gspm.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="gspm")
+    run()

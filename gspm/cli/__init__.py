@@ -1,5 +1,6 @@
 """The `gspm` command. Each subcommand is `command` in a module of its own name."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -33,3 +34,13 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="gspm")
 def main() -> None:
     """Susceptibility and potential maps, and water quality prediction, with ANFIS."""
+
+
+def run() -> None:
+    """Be the `gspm` program."""
+    # The libraries make a million objects that live until exit; collecting them only costs time.
+    gc.set_threshold(100_000)
+    try:
+        main(prog_name="gspm")
+    finally:
+        gc.freeze()

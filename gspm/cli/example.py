@@ -9,6 +9,7 @@ from gspm.errors import InputError, OutputError, suggest
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the examples inside the package; a checkout has them beside it.
 _EXAMPLES = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent
+_SAMPLES = "../sample_data/"
 
 
 @click.command("example")
@@ -22,18 +23,13 @@ def command(name: str, folder: Path) -> None:
     if name not in workflows:
         raise InputError(f"There is no example {name!r}. {suggest(name, workflows)}")
     study = workflows[name]
-    named = (study.parent / text.partition(":")[0] for text in _texts(read_study(study)))
-    inputs = [path.resolve() for path in named if path.is_file()]
-    notices = [notice for path in inputs if (notice := path.with_name("README.md")).exists()]
-    files = {
-        folder
-        / path.relative_to(_EXAMPLES.resolve())
-        .as_posix()
-        .removeprefix("workflows/")
-        .replace("sample_data/", "data/"): path.read_bytes()
-        for path in (*inputs, *notices)
-    }
-    files[folder / study.name] = study.read_bytes().replace(b"../sample_data/", b"data/")
+    files = {folder / study.name: study.read_bytes().replace(_SAMPLES.encode(), b"data/")}
+    for text in _texts(read_study(study)):
+        given = text.partition(":")[0]
+        # The notice says what is simulated, and the sidecar names a raster's classes.
+        for file in (given, f"{given}.aux.xml", f"{given.rpartition('/')[0] or '.'}/README.md"):
+            if (study.parent / file).is_file():
+                files[folder / file.replace(_SAMPLES, "data/")] = (study.parent / file).read_bytes()
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise OutputError(f"{path} exists and differs from the example's. Choose another DIR.")

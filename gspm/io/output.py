@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -113,7 +114,9 @@ def _check_free(destination: Path, overwrite: bool) -> None:
 
 def _write_manifest(folder: Path) -> None:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    listing = {path.relative_to(folder).as_posix(): fingerprint(path) for path in files}
+    with ThreadPoolExecutor(4) as pool:
+        digests = zip(files, pool.map(fingerprint, files), strict=True)
+    listing = {path.relative_to(folder).as_posix(): digest for path, digest in digests}
     (folder / MANIFEST).write_text(json.dumps({"sha256": listing}, indent=1), encoding="utf-8")
 
 

@@ -22,6 +22,14 @@ OVERLAYS = ("frequency-ratio", "weights-of-evidence", "swara")
 MAP_MODELS = (ENSEMBLE, BAGGED, *MODELS["classification"], *OVERLAYS)
 _BAG_TRAINERS = ("anfis-de", "anfis-pso", "anfis-iwo", "anfis-fa", "anfis-ba")
 _ROWS_PER_RULE = 10
+_MOST_DRAWN = 4000
+# Presences against background are noisy labels, which small steps on few factors suit.
+_SLOW_BOOSTING = {
+    "learning_rate": 0.04,
+    "max_depth": 5,
+    "max_features": 0.3,
+    "min_samples_leaf": 20,
+}
 
 
 def model_names(settings: MapSettings) -> list[str]:
@@ -74,7 +82,7 @@ class Workshop:
         return build_model(name, "classification", self.settings.seed, **parameters)
 
     def _anfis(self, name: str) -> BalancedBag:
-        parameters = {"max_evaluations": 100} | self.settings.anfis
+        parameters = {"max_evaluations": 40} | self.settings.anfis
         most_rules = max(2, 2 * self.presences // _ROWS_PER_RULE)
         if isinstance(rules := parameters.get("n_rules"), int) and rules > most_rules:
             journal.note(
@@ -87,13 +95,16 @@ class Workshop:
         members = self.settings.members or len(_BAG_TRAINERS)
         if members == 1:
             return BalancedBag(estimators, random_state=self.settings.seed)
-        draw = int(np.clip(self.presences, 400, 4000))
-        return BalancedBag(estimators, members, draw, draw, self.settings.seed)
+        background = int(np.clip(2 * self.presences, 600, _MOST_DRAWN))
+        return BalancedBag(estimators, members, _MOST_DRAWN, background, self.settings.seed)
 
     def _baseline(self, name: str) -> BalancedBag:
-        parameters: dict[str, dict[str, Any]] = {
-            "logistic": {},
-            "forest": {"max_samples": int(np.clip(2 * self.presences, 100, 4000))},
-            "boosting": {},
-        }
-        return BalancedBag([self._build(name, **parameters[name])], random_state=self.settings.seed)
+        parameters: dict[str, Any] = {}
+        if name == "forest":
+            # Each tree draws about as many background rows as presences, up to a size past
+            # which deeper trees cost time and add next to nothing.
+            parameters = {"max_samples": int(np.clip(2 * self.presences, 100, _MOST_DRAWN))}
+        elif name == "boosting":
+            rounds = int(np.clip(4 * np.sqrt(self.presences) + 100, 150, 600))
+            parameters = _SLOW_BOOSTING | {"n_estimators": rounds}
+        return BalancedBag([self._build(name, **parameters)], random_state=self.settings.seed)

@@ -13,6 +13,7 @@ from gspm.comparison.registry import ENSEMBLE
 from gspm.evaluation import significance
 from gspm.evaluation.area import AreaScores, classify, on_bin_edges
 from gspm.evaluation.auc import cross_validated_estimate, estimate, roc_auc, roc_estimate
+from gspm.models.anfis import ANFISClassifier
 from gspm.report.palettes import CLASS_NAMES
 from gspm.studies.map_samples import Samples
 from gspm.weighting.breaks import class_breaks
@@ -91,7 +92,7 @@ def _measures(fit: Fit, samples: Samples, area: AreaScores) -> dict[str, float]:
 def anfis_members(estimator: Any) -> list[Any]:
     """The ANFIS models inside a pipeline; none for other kinds of model."""
     members = getattr(estimator[-1], "members_", []) if hasattr(estimator, "steps") else []
-    return [member for member in members if hasattr(member, "rules_")]
+    return [member for member in members if isinstance(member, ANFISClassifier)]
 
 
 def _histories(fit: Fit) -> list[Values]:

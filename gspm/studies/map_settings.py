@@ -81,7 +81,7 @@ class MapSettings(MapInputs):
     background: float | None = Field(
         None, ge=0.1, le=1000, description="Background cells for each presence; many by default."
     )
-    thinning: float = Field(0, ge=0, description="Least distance between presences, in metres.")
+    thinning: float = Field(0.0, ge=0, description="Least distance between presences, in metres.")
     drop_flagged: bool = Field(False, description="Leave out the factors that screening flags.")
     factor_breaks: BreakMethod = Field("quantile", description="How factors are cut into classes.")
     factor_classes: int = Field(5, ge=2, le=32, description="Classes of a continuous factor.")

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint benchmarks
+
+demo: $(VENV)/has-gspm
+	$(BIN)/gspm map workflows/springs.toml -o out --overwrite
+
+test: $(VENV)/has-test
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(VENV)/has-test $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: $(VENV)/has-test
+	$(BIN)/python -m benchmarks
+
+$(VENV)/has-gspm: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/has-test $(VENV)/has-lint: $(VENV)/has-%: $(VENV)/has-gspm
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
