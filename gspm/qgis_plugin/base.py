@@ -11,6 +11,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingParameterBoolean,
@@ -23,6 +24,7 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
+    QgsProcessingUtils,
 )
 
 from .layers import raster_arguments, vector_file
@@ -62,13 +64,16 @@ class Choices:
             yield from raster_arguments(flag, layer)
 
     def vector(self, flag: str, name: str, with_field: bool = False) -> list[str]:
-        layer = self.read("VectorLayer", name)
+        layer, chosen = self.read("VectorLayer", name), self.parameters.get(name)
+        if isinstance(chosen, QgsProcessingFeatureSourceDefinition):
+            source, _ = chosen.source.valueAsString(self.context.expressionContext())
+            layer = QgsProcessingUtils.mapLayerFromString(source, self.context)
         if layer is None:
             return []
         field = self.read("String", f"{name}_FIELD") if with_field else ""
         if with_field and not field:
             raise QgsProcessingException(f"Choose which field of {layer.name()} to use.")
-        path = vector_file(layer, self.parameters[name], self.read("Source", name), self.context)
+        path = vector_file(layer, chosen, self.read("Source", name), self.context)
         return [flag, f"{path}:{field}" if field else str(path)]
 
     def vectors(self, flag: str, name: str) -> Iterator[str]:
@@ -110,44 +115,52 @@ class Algorithm(QgsProcessingAlgorithm):
         parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
         self.addParameter(parameter)
 
-    def processAlgorithm(
-        self,
-        parameters: dict[str, Any],
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-    ) -> dict[str, Any]:
+    def prepareAlgorithm(self, parameters: dict, context: QgsProcessingContext, _: Any) -> bool:
+        """Read the layers here, on the main thread: they are not safe to touch from another."""
         # gspm repairs invalid geometries and reports them; QGIS would stop at the first.
         context.setInvalidGeometryCheck(QgsFeatureRequest.InvalidGeometryCheck.GeometryNoCheck)
         choices = Choices(self, parameters, context)
-        folder = Path(choices.read("FileOutput", "OUTPUT")).resolve()
-        arguments = [*self.arguments(choices), "--output", str(folder)]
-        arguments += choices.options("--z-unit", "Z_UNIT") + choices.text("--memory", "MEMORY")
-        arguments += ["--overwrite"] if choices.read("Boolean", "OVERWRITE") else []
-        python = choices.read("File", "PYTHON") or installed()["python"]
-        folder = run_gspm(python, arguments, feedback)
+        self.python = choices.read("File", "PYTHON") or installed()["python"]
+        self.command = [
+            *self.arguments(choices),
+            *("--output", str(Path(choices.read("FileOutput", "OUTPUT")).resolve())),
+            *choices.options("--z-unit", "Z_UNIT"),
+            *choices.text("--memory", "MEMORY"),
+            *(["--overwrite"] if choices.read("Boolean", "OVERWRITE") else []),
+        ]
+        return True
+
+    def processAlgorithm(
+        self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        folder = run_gspm(self.python, self.command, feedback)
         return {"OUTPUT": str(folder), **self.load_results(folder, context)}
 
 
-class _SwitchOff(QgsProcessingLayerPostProcessorInterface):
-    # QGIS holds only the C++ half of a post-processor, so the Python half must be kept alive.
-    alive: ClassVar[list["_SwitchOff"]] = []
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    """Applies the .qml beside a raster, which Processing ignores when it loads a result."""
 
-    def __init__(self) -> None:
+    # QGIS holds only the C++ half of a post-processor, so the Python half must be kept alive.
+    alive: ClassVar[list["_Styler"]] = []
+
+    def __init__(self, style: Path, shown: bool) -> None:
         super().__init__()
+        self.style, self.shown = style, shown
         self.alive.append(self)
 
     def postProcessLayer(self, layer: Any, context: QgsProcessingContext, feedback: Any) -> None:
+        layer.loadNamedStyle(str(self.style))
+        layer.triggerRepaint()
         if node := context.project().layerTreeRoot().findLayer(layer.id()):
-            node.setItemVisibilityChecked(False)
-            node.setExpanded(False)
+            node.setItemVisibilityChecked(self.shown)
+            node.setExpanded(self.shown)
 
 
 def load_later(context: QgsProcessingContext, path: Path, output: str, shown: bool) -> str:
-    """Have QGIS add a raster when the run ends. The .qml beside it gives its style."""
+    """Have QGIS add a raster, styled, when the run ends."""
     details = QgsProcessingContext.LayerDetails(path.stem, context.project(), output)
     details.forceName = True
-    if not shown:
-        details.setPostProcessor(_SwitchOff())
+    details.setPostProcessor(_Styler(path.with_suffix(".qml"), shown))
     context.addLayerToLoadOnCompletion(str(path), details)
     return str(path)
 

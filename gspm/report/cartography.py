@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import floor, log10
+from math import ceil, floor, log10
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
 from pyproj import CRS
@@ -49,7 +48,10 @@ class Panel:
 def single_map(view: View, panel: Panel) -> Figure:
     """A map across the page, with its legend on the right."""
     scale = min((WIDTH - MARGIN - GAP - SIDE_LEGEND) / view.width, LARGEST_HEIGHT / view.height)
-    box = Box(MARGIN, 0.1, view.width * scale, view.height * scale)
+    # Beside a very low map, the label of a northing reaches above the frame.
+    box = Box(
+        MARGIN, 0.1 if view.height * scale > 1.5 else 0.4, view.width * scale, view.height * scale
+    )
     left = max(box.right, 3.2) + GAP
     title = wrap(panel.title, 24, 3)
     top = box.top + 0.15 * len(title.splitlines()) + 0.06
@@ -69,7 +71,7 @@ def single_map(view: View, panel: Panel) -> Figure:
 
 def map_panels(view: View, panels: Sequence[Panel], columns: int, one_legend: bool) -> Figure:
     """Lettered maps of one scale, each with a legend beneath it or all with the first one's."""
-    pitch = (WIDTH - MARGIN + GAP - 0.05) / columns
+    pitch = (WIDTH - MARGIN + GAP - 0.1) / columns
     width, size = pitch - GAP, 7 if columns < 3 or one_legend else 5.5
     scale = min(width / view.width, 1.25 * width / view.height)
     key_width = WIDTH - MARGIN if one_legend else width
@@ -85,7 +87,7 @@ def map_panels(view: View, panels: Sequence[Panel], columns: int, one_legend: bo
     for place, panel in enumerate(panels):
         row, column = divmod(place, columns)
         box = Box(MARGIN + column * pitch, tops[row], view.width * scale, view.height * scale)
-        title = fit(f"({letter(place)}) {panel.title}", width + GAP / 3, 7.5)
+        title = fit(f"({letter(place)}) {panel.title}", width, 7.5)
         sheet.text(box.left, box.top - 0.09, title, 7.5)
         _draw_map(sheet, view, box, panel, label_northings=column == 0)
         if not one_legend or place == (len(tops) - 1) * columns:
@@ -142,14 +144,22 @@ def _ticks(
     start: float, length: float, inches: float, direction: str, size: float
 ) -> list[tuple[float, str]]:
     """Round coordinates whose labels stay beside the map and clear of each other."""
-    room = text_width([f"{(start + length) / 1000:.1f} km {direction}"], size)
-    locator = MaxNLocator(max(1, int(inches / (1.25 * room))), steps=[1, 2, 5], min_n_ticks=1)
-    inset = min(0.35, 0.4 * room / inches) * length
-    low, high = start + inset, start + length - inset
-    values = [value for value in locator.tick_values(start, start + length) if low <= value <= high]
-    values = values or [value for value in locator.tick_values(low, high) if low <= value <= high]
-    spaced = values if inches > 2 * room else values[:1]
-    return [(value, f"{value / 1000:.10g} km {direction}") for value in spaced]
+    room = text_width([f"{(start + length) / 1000:.0f} km {direction}"], size) / inches * length
+    low, high = (
+        start + min(0.4 * room, 0.3 * length),
+        start + length - min(0.4 * room, 0.3 * length),
+    )
+    step = round_length(length)
+    while (finer := round_length(0.99 * step)) >= (1.15 if finer >= 1000 else 1.5) * room:
+        step = finer
+    values = np.arange(ceil(low / step), floor(high / step) + 1) * step
+    if not values.size:
+        step = round_length(high - low)
+        values = np.array([round((low + high) / 2 / step) * step])
+    # About five labels are enough on a large map.
+    return [
+        (value, f"{value / 1000:.10g} km {direction}") for value in values[:: len(values) // 7 + 1]
+    ]
 
 
 def _legend_height(panel: Panel, width: float, size: float) -> float:
@@ -171,8 +181,8 @@ def _draw_ramp(sheet: Sheet, box: Box, palette: Palette, size: float) -> None:
     colours = palette.paint(np.linspace(low, high, bar.pixels[0])[np.newaxis])
     sheet.image(bar, Image.fromarray(colours).resize(bar.pixels))
     sheet.rectangle(bar)
-    for share, align in ((0, "left"), (0.5, "center"), (1, "right")):
-        label = short_number(low + share * (high - low))
+    labels = (palette.labels[0], short_number((low + high) / 2), palette.labels[-1])
+    for share, align, label in zip((0, 0.5, 1), ("left", "center", "right"), labels, strict=True):
         sheet.text(bar.left + share * bar.width, bar.bottom + 0.09, label, size, ha=align)
 
 

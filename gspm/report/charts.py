@@ -18,12 +18,15 @@ LONGEST_LABEL = 2.0
 
 
 def side_by_side(
-    titles: Sequence[str], legend: Legend, height: float = 2.6
+    titles: Sequence[str], legend: Legend, height: float = 2.6, left: float = 0.58
 ) -> tuple[Sheet, list[Axes]]:
     """A row of panels, each with its own labelled axes, over one legend."""
-    sheet = _sheet_with_legend(TITLE + height + AXIS, legend, 0.55)
-    pitch = (WIDTH - 0.12) / len(titles)
-    boxes = [Box(place * pitch + 0.58, TITLE, pitch - 0.6, height) for place in range(len(titles))]
+    sheet = _sheet_with_legend(TITLE + height + AXIS, legend, left)
+    pitch = (WIDTH - 0.15) / len(titles)
+    boxes = [
+        Box(place * pitch + left, TITLE, pitch - left - 0.02, height)
+        for place in range(len(titles))
+    ]
     panels = _titled(sheet, boxes, titles)
     for axes in panels:
         axes.grid(True)

@@ -15,9 +15,9 @@ from PIL import Image
 
 from gspm import __version__
 
-# All pictures together. With the interactive map, a page stays under 15 MB.
+# All pictures together, on a page with an interactive map. It then stays under 15 MB.
 PICTURE_BYTES = 3_300_000
-LARGEST_PICTURE_BYTES = 450_000
+SCREEN_SCALE = 0.42
 
 TEMPLATES = Environment(
     loader=PackageLoader("gspm.report"),
@@ -140,17 +140,21 @@ def data_address(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 
 
-def _embed(path: Path, allowed_bytes: int) -> str:
-    """A picture's own bytes if they are few enough; else a JPEG, made smaller until it fits."""
-    if path.stat().st_size <= allowed_bytes:
-        return data_address(path.read_bytes(), "image/png")
+def _embed(path: Path, allowed_bytes: int) -> tuple[str, int]:
+    """A picture's address, and its width on the page.
+
+    It holds the file's own bytes if they are few enough; else a JPEG, made smaller until it fits.
+    """
     with Image.open(path) as image:
-        for factor in (2, 3, 4, 8):
+        width = round(image.width * SCREEN_SCALE)
+        if path.stat().st_size <= allowed_bytes:
+            return data_address(path.read_bytes(), "image/png"), width
+        for factor, quality in ((2, 85), (2, 70), (2, 50), (3, 50), (4, 50), (8, 50)):
             buffer = BytesIO()
-            image.reduce(factor).save(buffer, "JPEG", quality=85, subsampling=0)
+            image.reduce(factor).save(buffer, "JPEG", quality=quality, subsampling=0)
             if buffer.tell() <= allowed_bytes:
                 break
-    return data_address(buffer.getvalue(), "image/jpeg")
+    return data_address(buffer.getvalue(), "image/jpeg"), width
 
 
 def write_report(report: Report, path: Path) -> None:
@@ -158,13 +162,13 @@ def write_report(report: Report, path: Path) -> None:
     sections = [section for section in report.sections if section.blocks]
     blocks = [*report.lead, *(block for section in sections for block in section.blocks)]
     pictures = [block.path for block in blocks if isinstance(block, Picture)]
-    addresses, bytes_left = {}, PICTURE_BYTES
+    embedded = {}
+    bytes_left = PICTURE_BYTES if any(isinstance(b, Widget) for b in blocks) else 3 * PICTURE_BYTES
     # Smallest first, so that the room they leave goes to the large ones.
     for done, picture in enumerate(sorted(pictures, key=lambda file: file.stat().st_size)):
-        allowed = min(LARGEST_PICTURE_BYTES, bytes_left // (len(pictures) - done))
-        addresses[picture] = _embed(picture, allowed)
-        bytes_left -= len(addresses[picture]) * 3 // 4
+        embedded[picture] = _embed(picture, bytes_left // (len(pictures) - done))
+        bytes_left -= len(embedded[picture][0]) * 3 // 4
     page = TEMPLATES.get_template("report.html").render(
-        report=report, sections=sections, addresses=addresses, version=__version__
+        report=report, sections=sections, embedded=embedded, version=__version__
     )
     path.write_text(page, encoding="utf-8")

@@ -9,15 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from gspm.report.charts import bars, named_rows, small_multiples
-from gspm.report.palettes import DISTINCT, VIRIDIS, short_number, spread
+from gspm.report.palettes import CLASS_COLOURS, DISTINCT, short_number
 from gspm.report.results import MapResult
-from gspm.report.sheet import Box, Sheet, fit
+from gspm.report.sheet import Box, Sheet, fit, text_width
 from gspm.report.theme import ACCENT, INK, MUTED
 from gspm.report.wording import factor_title
 
 MOST_ROWS, MOST_CURVES, MOST_BARS = 40, 8, 7
 VIF_LIMIT, LARGEST_VIF_SHOWN = 5, 30
-FLAGGED = DISTINCT[1]
+FLAGGED, FAVOURED, UNFAVOURED = DISTINCT[1], CLASS_COLOURS[3], CLASS_COLOURS[1]
 
 
 def screening(result: MapResult) -> Figure:
@@ -48,18 +48,19 @@ def screening(result: MapResult) -> Figure:
 def class_weights(result: MapResult) -> Figure:
     """Each factor's weights as one bar, cut into its classes in their order."""
     factors = list(result.tables["class_weights"].groupby("factor", sort=False))[:MOST_ROWS]
-    legend = [("First or lowest class", VIRIDIS[0]), ("Last or highest class", VIRIDIS[-1])]
     names = [str(name) for name, _ in factors]
+    legend = [("Above the factor's mean weight", FAVOURED), ("Below it", UNFAVOURED)]
     sheet, (axes,) = named_rows(names, ["SWARA weights of the classes"], legend)
-    rows, ends, weights, colours = [], [], [], []
+    inches = axes.get_position().width * sheet.width
     for row, (_, classes) in enumerate(factors):
-        rows += [row] * len(classes)
-        weights += list(classes["weight"])
-        ends += list(classes["weight"].cumsum())
-        colours += spread(VIRIDIS, len(classes))
-    starts = np.subtract(ends, weights)
-    axes.hlines(rows, starts, ends, colors=colours, linewidth=9, capstyle="butt")
-    axes.plot(ends, rows, "|", color="white", markersize=9, markeredgewidth=0.4)
+        weights, ends = classes["weight"].to_numpy(), classes["weight"].cumsum().to_numpy()
+        favoured = weights * len(weights) > 1
+        colours = np.where(favoured, FAVOURED, UNFAVOURED)
+        axes.hlines([row] * len(ends), ends - weights, ends, colours, linewidth=11, capstyle="butt")
+        axes.plot(ends, [row] * len(ends), "|", color="white", markersize=11, markeredgewidth=0.6)
+        for label, weight, end in zip(classes["class"].astype(str), weights, ends, strict=True):
+            if text_width([label], 5.5) < weight * inches - 0.04:
+                axes.text(end - weight / 2, row, label, size=5.5, ha="center", va="center_baseline")
     axes.set(xlim=(0, 1), xlabel="Weight, added up over the classes")
     return sheet.figure
 

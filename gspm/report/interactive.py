@@ -11,14 +11,15 @@ import numpy as np
 
 from gspm.report import palettes
 from gspm.report.document import TEMPLATES, Widget
-from gspm.report.palettes import Palette, choose_palette
+from gspm.report.map_figures import MOST_FACTORS
+from gspm.report.palettes import Palette, choose_palette, factor_palette
 from gspm.report.previews import PANEL_CELLS, Preview, View
 from gspm.report.results import MapResult
 from gspm.report.wording import background_name, capital, factor_title, map_title, points_name
 
 # Packed bytes. With the library and the pictures, they hold a page under 15 MB.
 SCORE_BYTES, RELIEF_BYTES, DOUBT_BYTES, OTHER_BYTES = 2_100_000, 600_000, 400_000, 1_400_000
-MOST_FACTORS, MOST_POINTS = 48, 15_000
+MOST_POINTS = 15_000
 SCORE_DECIMALS = 3
 
 
@@ -78,7 +79,7 @@ def _other_layers(result: MapResult, view: View) -> list[dict[str, Any]]:
         layers.append(_layer("Models", name, choose_palette("classes"), packed))
     for factor in factors:
         preview = view.factor(factor.name)
-        palette = choose_palette(factor.kind, preview.values, classes=factor.classes)
+        palette = factor_palette(factor, preview.values)
         decimals = 0 if palette.exact else _decimals(preview, palette)
         packed = _pack(preview, decimals, allowed)
         layers.append(_layer("Factors", factor_title(factor), palette, packed))

@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 
 from gspm.report import palettes
 from gspm.report.cartography import Panel, Points, map_panels, single_map
-from gspm.report.palettes import Palette, choose_palette, classes_of
+from gspm.report.palettes import Palette, choose_palette, classes_of, factor_palette
 from gspm.report.previews import PANEL_CELLS, Preview, View
 from gspm.report.results import MapResult
-from gspm.report.wording import capital, factor_title, map_title, points_name
+from gspm.report.wording import capital, map_title, points_name
 
-PANELS_A_PAGE = 12
-MOST_FACTOR_PAGES = 4
+MOST_FACTORS = 48
 PANEL_LEGEND_ENTRIES, MAP_LEGEND_ENTRIES = 8, 40
+NO_SYMBOL = {"linestyle": "none"}
 HEIGHTS = ("#a8c9a0", "#dfe6b2", "#e9cf9c", "#c9a283", "#f2ece6")
 
 
@@ -25,10 +25,10 @@ def class_map(result: MapResult, view: View) -> Figure:
     areas = result.tables["class_areas"]
     areas = areas[areas["model"] == result.recommended].sort_values("class", ascending=False)
     legend = [
-        (f"{name} ({share:.0f} %)", palettes.CLASS_COLOURS[code - 1])
+        (f"{name} ({share:.0f} % of area)", palettes.CLASS_COLOURS[code - 1])
         for code, name, share in areas[["class", "name", "area_percent"]].itertuples(index=False)
     ]
-    title = f"{map_title(result)} (share of area)"
+    title = map_title(result)
     palette = choose_palette("classes")
     return single_map(view, Panel(title, view.raster("classes"), palette, legend=legend))
 
@@ -71,7 +71,7 @@ def inventory_map(result: MapResult, view: View) -> Figure:
         area = Preview(np.sign(classes.values), classes.step)
         palette = classes_of({1: "Study area"}, ("#e8e8e8",))
         return single_map(view, Panel(title, area, palette, points))
-    palette = palettes.ramp(HEIGHTS, *palettes.usual_range(view.elevation.values))
+    palette = palettes.ramp(HEIGHTS, *palettes.usual_range(view.elevation.values), beyond="≤≥")
     return single_map(view, Panel(f"{title} over elevation (m)", view.elevation, palette, points))
 
 
@@ -87,9 +87,10 @@ def model_maps(result: MapResult, view: View) -> Figure:
 
 def factor_maps(result: MapResult, view: View) -> Iterator[tuple[Figure, int, int]]:
     """Pages of factors in their classes, each with the number of its first and last factor."""
-    factors = result.factors[: PANELS_A_PAGE * MOST_FACTOR_PAGES]
-    columns = 4 if len(factors) > 6 else 3
-    page_count = ceil(len(factors) / PANELS_A_PAGE)
+    factors = result.factors[:MOST_FACTORS]
+    columns = 4 if len(factors) > 6 else 2 if len(factors) in (2, 4) else 3
+    rows_a_page = 4 if view.height < 1.1 * view.width else 3
+    page_count = ceil(len(factors) / (columns * rows_a_page))
     length = columns * ceil(len(factors) / page_count / columns)
     for start in range(0, len(factors), length):
         page = factors[start : start + length]
@@ -105,16 +106,15 @@ def legend_map(result: MapResult, view: View, factor: Any) -> Figure:
 
 def factor_panel(result: MapResult, preview: Preview, factor: Any, entries: int) -> Panel:
     if factor.kind == "categorical":
-        palette = choose_palette("categorical", classes=factor.classes)
-        return Panel(factor.name, preview, palette, legend=_commonest(preview, palette, entries))
-    weights = result.tables["class_weights"]
-    classes = weights[weights["factor"] == factor.name]
-    if classes.empty:
-        palette = choose_palette(factor.kind, preview.values)
-        return Panel(factor_title(factor), preview, palette)
-    numbered, palette = _classify(preview, classes, factor.kind == "circular")
-    legend = _commonest(numbered, palette, entries)
-    return Panel(factor_title(factor), numbered, palette, legend=legend)
+        palette = factor_palette(factor, preview.values)
+    else:
+        weights = result.tables["class_weights"]
+        classes = weights[weights["factor"] == factor.name]
+        preview, palette = _classify(preview, classes, factor.kind == "circular")
+    legend = _commonest(preview, palette, entries)
+    if factor.unit and factor.kind == "continuous":
+        legend.append((f"in {factor.unit}", NO_SYMBOL))
+    return Panel(factor.name, preview, palette, legend=legend)
 
 
 def _classify(preview: Preview, classes: pd.DataFrame, circular: bool) -> tuple[Preview, Palette]:
@@ -141,5 +141,5 @@ def _commonest(preview: Preview, palette: Palette, entries: int) -> list[tuple[s
     places = np.searchsorted(palette.values, cells[np.isfinite(cells)])
     counts = np.bincount(places, minlength=len(legend))[: len(legend)]
     largest = np.sort(np.argsort(-counts, kind="stable")[: entries - 1])
-    others = (f"and {len(legend) - len(largest)} smaller classes", {"linestyle": "none"})
+    others = (f"and {len(legend) - len(largest)} smaller classes", NO_SYMBOL)
     return [*(legend[place] for place in largest), others]

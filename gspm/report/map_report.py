@@ -19,12 +19,18 @@ from gspm.report.document import (
 )
 from gspm.report.interactive import interactive_map
 from gspm.report.map_methods import describe_methods
-from gspm.report.map_tables import HEADINGS, factor_table, score_table, training_table
+from gspm.report.map_tables import (
+    HEADINGS,
+    dropped_table,
+    factor_table,
+    score_table,
+    training_table,
+)
 from gspm.report.palettes import short_number
 from gspm.report.previews import View
 from gspm.report.results import MapResult
 from gspm.report.theme import save_figure, themed
-from gspm.report.wording import background_name, map_title, points_name
+from gspm.report.wording import background_name, map_title, points_name, without_folders
 
 MOST_LEGEND_MAPS = 3
 RULE_LETTERS = 300_000
@@ -54,7 +60,7 @@ def write_map_report(result: MapResult) -> None:
         f"{summary['samples']['presences']:,} {page.points} · "
         f"recommended model: {result.recommended}",
         summary=summary["verdict"]["text"],
-        warnings=summary["warnings"],
+        warnings=[without_folders(warning, result) for warning in summary["warnings"]],
         lead=[interactive_map(result, page.view)],
         sections=[Section(title, list(part(page))) for title, part in parts.items()],
         methods=methods,
@@ -107,7 +113,7 @@ def _maps(page: _Page) -> Iterator[Block]:
     yield page.picture(
         "score_and_trust",
         map_figures.score_maps(page.view),
-        "The score ranks cells; it is not a probability. Uncertainty is how far the models "
+        "The score ranks cells; it is not a probability. Uncertainty is how far the members "
         f"disagree. In {summary['outside_applicability_percent']:.1f} % of the area the factors "
         "are unlike any that training saw, and the map is an extrapolation.",
     )
@@ -124,12 +130,16 @@ def _inputs(page: _Page) -> Iterator[Block]:
         f"The inventory of {page.points}, split into training and test points. The "
         f"{result.summary['samples']['background']:,} {background_name(result)} are not drawn.",
     )
-    yield from page.table("inputs", "The inputs.")
+    if page.has("inputs"):
+        inputs = result.tables["inputs"].map(without_folders, result=result)
+        yield from page.table("inputs", "The inputs.", inputs)
     yield from page.table("interpolation", "Leave-one-out error of each interpolated layer.")
-    yield from page.table("dropped_points", "Points that were left out, and why.")
+    if page.has("dropped_points"):
+        dropped = dropped_table(result).map(without_folders, result=result)
+        yield from page.table("dropped_points", "Points that were left out, and why.", dropped)
     if notes := result.summary["notes"]:
         yield Text("What gspm assumed or changed:")
-        yield Items(notes)
+        yield Items([without_folders(note, result) for note in notes])
 
 
 def _factors(page: _Page) -> Iterator[Block]:

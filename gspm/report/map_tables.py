@@ -59,6 +59,14 @@ def training_table(result: MapResult) -> pd.DataFrame:
     return result.tables["models"].filter(columns)
 
 
+def dropped_table(result: MapResult) -> pd.DataFrame:
+    """The dropped points, counted by reason."""
+    dropped = result.tables["dropped_points"].groupby(["file", "reason"], sort=False)["row"]
+    return dropped.agg(
+        points="size", first_rows=lambda rows: ", ".join(map(str, rows[:6]))
+    ).reset_index()
+
+
 def factor_table(result: MapResult) -> pd.DataFrame:
     """Each factor with its range, or its number of classes, at the sampled points."""
     rows = []
@@ -67,7 +75,8 @@ def factor_table(result: MapResult) -> pd.DataFrame:
         if factor.kind == "categorical":
             row["Classes"] = len(factor.classes)
         else:
-            values = result.samples[factor.name]
+            # A factor whose name was taken in the samples has a prefix there.
+            values = result.samples.get(f"factor_{factor.name}", result.samples.get(factor.name))
             row |= {"Lowest sampled": values.min(), "Highest sampled": values.max()}
         rows.append(row)
     table = pd.DataFrame(rows)

@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from gspm.report.charts import bars, intervals, named_rows, side_by_side, small_multiples
 from gspm.report.palettes import CLASS_COLOURS, CLASS_NAMES, DISTINCT
 from gspm.report.results import MapResult
-from gspm.report.sheet import Box
+from gspm.report.sheet import Box, fit
 from gspm.report.theme import ACCENT, INK, MUTED, model_colours, model_lines
-from gspm.report.wording import SCHEMES, points_name
+from gspm.report.wording import SCHEMES
 
 CHANCE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 0.8}
 MOST_DOTS = 2000
@@ -27,7 +27,7 @@ def rate_curves(result: MapResult) -> Figure:
         "validation": "Independent inventory",
     }
     parts = {title: table[table["curve"] == curve] for curve, title in names.items()}
-    labels = "Share of area, best first (%)", f"Share of {points_name(result)} (%)"
+    labels = "Share of area, best first (%)", "Share of points (%)"
     scores = "success_auc", "prediction_auc"
     return _curves(result, parts, ("area_share", "presence_share"), labels, scores)
 
@@ -84,6 +84,8 @@ def auc_intervals(result: MapResult) -> Figure:
         middle, low, high = series[name].to_numpy(float).T
         intervals(axes, rows, middle, low, high, style)
     axes.axvline(0.5, **CHANCE)
+    between = np.arange(len(models) - 1) + 0.5
+    axes.hlines(between, 0, 1, "#e4e4e4", linewidth=0.5, transform=axes.get_yaxis_transform())
     axes.set_xlabel("Area under the ROC curve (0.5 is chance)")
     return sheet.figure
 
@@ -100,10 +102,10 @@ def target_and_output(result: MapResult, split: str) -> Figure:
     histograms = result.tables["error_histograms"].query("split == @split")
     dots = {"color": ACCENT, "linestyle": "none", "marker": "o", "markeredgewidth": 0}
     legend = [("Target", {"color": INK}), ("Output", dots), ("Errors", DISTINCT[1])]
-    sheet, boxes = small_multiples(list(models.index), 2, 0.4, legend)
+    sheet, boxes = small_multiples([fit(name, 1.4) for name in models.index], 2, 0.4, legend)
     for box, (name, row) in zip(boxes, models.iterrows(), strict=True):
-        fit = f"MSE {row[f'{split}_mse']:.3f}, RMSE {row[f'{split}_rmse']:.3f}"
-        sheet.text(box.right, box.top - 0.1, fit, 6.5, ha="right", backgroundcolor="white")
+        errors = f"MSE {row[f'{split}_mse']:.3f}, RMSE {row[f'{split}_rmse']:.3f}"
+        sheet.text(box.right, box.top - 0.1, errors, 6.5, ha="right")
         axes = sheet.axes(box._replace(width=1.4))
         output = points[f"score_{name}"].to_numpy()[::step]
         axes.plot(numbers, output, markersize=min(2.5, 40 / len(numbers) ** 0.5), **dots)
@@ -111,10 +113,10 @@ def target_and_output(result: MapResult, split: str) -> Figure:
         axes.set(xticks=[1, len(points)], yticks=[0, 1], ylim=(-0.05, 1.05))
         sheet.text(box.left + 0.7, box.bottom + 0.14, "Point", ha="center")
         sheet.text(box.left - 0.1, box.top + 0.5, "Score", rotation=90, ha="center", va="center")
-        axes = sheet.axes(Box(box.left + 1.85, box.top, 1.0, box.height))
+        axes = sheet.axes(Box(box.left + 1.95, box.top, 1.0, box.height))
         _histogram(axes, histograms[histograms["model"] == name], histograms["count"].max())
-        sheet.text(box.left + 2.35, box.bottom + 0.28, "Target − output", ha="center")
-        sheet.text(box.left + 1.75, box.top + 0.5, "Points", rotation=90, ha="center", va="center")
+        sheet.text(box.left + 2.45, box.bottom + 0.28, "Target − output", ha="center")
+        sheet.text(box.left + 1.85, box.top + 0.5, "Points", rotation=90, ha="center", va="center")
     return sheet.figure
 
 
@@ -128,7 +130,7 @@ def convergence(result: MapResult) -> Figure:
     table = result.tables["convergence"]
     lines = model_lines(result.tables["models"]["model"])
     legend = [(name, lines[name]) for name in table["model"].unique()]
-    sheet, (axes,) = side_by_side(["Best loss so far"], legend)
+    sheet, (axes,) = side_by_side(["Best loss so far"], legend, left=0.95)
     for name, history in table.groupby("model", sort=False):
         axes.plot(history["evaluations"], history["loss"], **lines[str(name)])
     axes.set(xlabel="Evaluations of the loss", ylabel="Training loss", xlim=(0, None))
@@ -162,7 +164,7 @@ def class_areas(result: MapResult) -> Figure:
     names = list(table["model"].unique())
     titles = {
         "area_percent": "Area",
-        "held_out_percent": f"Held-out {points_name(result)}",
+        "held_out_percent": "Held-out points",
         "validation_percent": "Independent inventory",
     }
     titles = {name: title for name, title in titles.items() if name in table}

@@ -87,10 +87,15 @@ def short_number(value: float) -> str:
     return f"{value:,.0f}" if 1e4 <= size < 1e9 else f"{value:.{4 if size >= 999.5 else 3}g}"
 
 
-def ramp(colours: tuple[str, ...], low: float, high: float, unit: str = "") -> Palette:
+def ramp(
+    colours: tuple[str, ...], low: float, high: float, unit: str = "", beyond: str = ""
+) -> Palette:
+    """Even stops from `low` to `high`. `beyond` holds "≤", "≥" or both if cells pass an end."""
     values = np.linspace(low, high if high > low else low + max(1, abs(low)), len(colours)).tolist()
-    labels = tuple(f"{short_number(value)} {unit}".strip() for value in values)
-    return Palette(tuple(values), colours, labels, exact=False)
+    labels = [f"{short_number(value)} {unit}".strip() for value in values]
+    for end, sign in ((0, "≤"), (-1, "≥")):
+        labels[end] = f"{sign} {labels[end]}" if sign in beyond else labels[end]
+    return Palette(tuple(values), colours, tuple(labels), exact=False)
 
 
 def classes_of(names: dict[int, str], colours: tuple[str, ...]) -> Palette:
@@ -116,7 +121,7 @@ def choose_palette(
         case "classes":
             return classes_of(dict(enumerate(CLASS_NAMES, start=1)), CLASS_COLOURS)
         case "uncertainty":
-            return ramp(PURPLES, 0, usual_range(values)[1])
+            return ramp(PURPLES, 0, usual_range(values)[1], beyond="≥")
         case "applicability":
             names = {1: "Like the training data", 2: "Unlike the training data"}
             return classes_of(names, ("#c6dbef", "#d55e00"))
@@ -126,7 +131,14 @@ def choose_palette(
         case "categorical":
             return classes_of(classes or {}, distinct_colours(len(classes or {})))
         case "continuous":
-            return ramp(VIRIDIS, *usual_range(values), unit)
+            return ramp(VIRIDIS, *usual_range(values), unit, beyond="≤≥")
+
+
+def factor_palette(factor: Any, values: Any) -> Palette:
+    """The palette of a study's factor. Buffer rings are classes with an order."""
+    if factor.rings:
+        return classes_of(factor.classes, spread(VIRIDIS, len(factor.classes)))
+    return choose_palette(factor.kind, values, classes=factor.classes)
 
 
 def usual_range(values: Any) -> tuple[float, float]:

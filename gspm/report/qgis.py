@@ -8,10 +8,10 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from gspm.io.raster_slices import open_slices
 from gspm.report import palettes
-from gspm.report.palettes import Kind, Palette
+from gspm.report.palettes import Kind, Palette, factor_palette
 from gspm.report.previews import elevation_name
 from gspm.report.results import MapResult
-from gspm.report.styles import XML_TEMPLATES, style_raster
+from gspm.report.styles import XML_TEMPLATES, style_raster, write_style
 from gspm.report.wording import background_name, capital, factor_title, map_title, points_name
 
 MAP_KINDS: dict[str, Kind] = {
@@ -107,12 +107,8 @@ def _factors(result: MapResult) -> list[Layer]:
     layers = []
     for factor in result.factors:
         source = f"./factors/{factor.name}.tif"
-        palette = style_raster(
-            result.folder / source,
-            factor.kind,
-            result.arrays[factor.name],
-            classes=factor.classes,
-        )
+        palette = factor_palette(factor, result.arrays[factor.name])
+        write_style(result.folder / source, palette)
         layers.append(Layer(factor_title(factor), source, palette))
     for path in sorted((result.folder / "factors").glob("*.tif")):
         # The DEM is kept for its hillshade even where elevation is not a factor.

@@ -98,13 +98,13 @@ class Sheet:
                 self.rectangle(Box(left, y - 0.006 * size, swatch * 0.8, 0.012 * size), symbol)
             else:
                 self.line(np.linspace(left, left + swatch, 3), [y] * 3, markevery=[1], **symbol)
-            self.text(left + swatch + 0.02, y, label, size)
+            self.text(left + swatch + 0.03, y, label, size)
 
 
 def key_shape(labels: Sequence[str], width: float, size: float = 7) -> tuple[int, float]:
     """The rows of a legend, and the width of its columns."""
-    column_width = text_width(labels, size) + 0.042 * size
-    columns = max(1, int((width + 0.012 * size) / column_width))
+    column_width = text_width(labels, size) + 0.044 * size
+    columns = max(1, int((width + 0.02 * size) / column_width))
     return max(1, ceil(len(labels) / columns)), column_width
 
 

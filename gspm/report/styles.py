@@ -40,6 +40,11 @@ def style_raster(
     See `choose_palette` for the arguments.
     """
     palette = choose_palette(kind, values, unit, classes)
+    write_style(path, palette)
+    return palette
+
+
+def write_style(path: Path, palette: Palette) -> None:
     _render("style.qml", path.with_suffix(".qml"), palette=palette)
     if palette.exact and palette.values:
         names = dict(zip(palette.values, palette.labels, strict=True))
@@ -52,7 +57,6 @@ def style_raster(
             else [],
             rows=zip(names, palette.labels, channels(palette.colours).tolist(), strict=True),
         )
-    return palette
 
 
 def _render(template: str, path: Path, **values: Any) -> None:

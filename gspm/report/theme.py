@@ -1,5 +1,6 @@
 """One look for every figure. Draw inside `themed`, from `new_figure` to `save_figure`."""
 
+import logging
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
@@ -78,10 +79,16 @@ def themed() -> Iterator[None]:
     Text is never read as mathematics. A letter that no installed font has is drawn as a box.
     """
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        with matplotlib.rc_context(defaults | STYLE | {"font.family": _fonts()}):
+    style: Any = defaults | STYLE | {"font.family": _fonts()}
+    font_log = logging.getLogger("matplotlib.font_manager")  # remarks on fallback fonts' weights
+    level = font_log.level
+    font_log.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(), matplotlib.rc_context(style):
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
             yield
+    finally:
+        font_log.setLevel(level)
 
 
 def blank_figure(width: float, height: float) -> Figure:
@@ -103,11 +110,14 @@ def new_figure(
 def save_figure(figure: Figure, path: Path) -> Path:
     """Write a PNG at print quality, and return its path."""
     # `savefig` would draw a self-arranging figure twice.
-    canvas: Any = figure.canvas
-    canvas.draw()
-    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    size = figure.canvas.get_width_height()
+    renderer = RendererAgg(*size, DPI)
+    figure.draw(renderer)
+    image = Image.frombuffer("RGBA", size, renderer.buffer_rgba()).convert("RGB")
+    # Reference cycles would hold each figure's pixels, up to 25 MB, until a full collection.
+    RendererAgg.__init__(renderer, 1, 1, DPI)
     path.parent.mkdir(parents=True, exist_ok=True)
-    image.convert("RGB").save(path, dpi=(DPI, DPI), compress_level=1)
+    image.save(path, dpi=(DPI, DPI), compress_level=1)
     return path
 
 
@@ -130,7 +140,7 @@ def log_axis(axis: Axis) -> None:
     """Label a logarithmic axis with plain numbers; matplotlib's own labels need mathtext."""
     low, high = sorted(axis.get_view_interval())
     steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
-    axis.set_major_locator(LogLocator(subs=tuple(steps)))
+    axis.set_major_locator(LogLocator(subs=tuple(steps), numticks=12))
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())
 

@@ -1,5 +1,6 @@
 """How a map study's report names things."""
 
+from pathlib import Path
 from typing import Any
 
 from gspm.report.results import MapResult
@@ -32,6 +33,15 @@ def background_name(result: MapResult) -> str:
 
 def factor_title(factor: Any) -> str:
     return factor.name if (factor.unit or "") in _UNITLESS else f"{factor.name} ({factor.unit})"
+
+
+def without_folders(text: Any, result: MapResult) -> Any:
+    """Call inputs by their file names, where those tell them apart: reports get passed on."""
+    paths = [Path(path) for path in result.summary["inputs"]]
+    for path in sorted(paths, key=lambda path: -len(str(path))):
+        if isinstance(text, str) and sum(other.name == path.name for other in paths) == 1:
+            text = text.replace(str(path), path.name)
+    return text
 
 
 def capital(text: str) -> str:

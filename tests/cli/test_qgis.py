@@ -1,0 +1,56 @@
+import json
+import sys
+from configparser import ConfigParser
+from zipfile import ZipFile
+
+import pytest
+
+import gspm
+
+PLUGIN = "python/plugins/gspm_processing"
+
+
+@pytest.fixture
+def profiles(tmp_path, monkeypatch):
+    monkeypatch.setenv("QGIS_CUSTOM_CONFIG_PATH", str(tmp_path))
+    return tmp_path / "profiles"
+
+
+def settings_of(profile):
+    (path,) = profile.glob("*/QGIS3.ini")
+    return path
+
+
+def test_install_works_before_qgis_has_ever_started(gspm_cli, profiles):
+    gspm_cli("qgis", "install")
+    installed = json.loads((profiles / "default" / PLUGIN / "installed.json").read_bytes())
+    assert installed["python"] == sys.executable
+    assert "slope" in installed["factors"] and "anfis-de" in installed["models"]
+    assert "[PythonPlugins]\ngspm_processing=true" in settings_of(profiles / "default").read_text()
+
+
+def test_install_uses_the_last_profile_and_changes_one_line_of_its_settings(gspm_cli, profiles):
+    (profiles / "work").mkdir(parents=True)
+    (profiles / "profiles.ini").write_text("[core]\nlastProfile=work\n")
+    gspm_cli("qgis", "install")
+    before = b"[PythonPlugins]\ngspm_processing=false\nOther=true\n\n[UI]\nA\\b=@Byte(\\0%\xe9)\n"
+    settings_of(profiles / "work").write_bytes(before)
+    gspm_cli("qgis", "install")
+    assert settings_of(profiles / "work").read_bytes() == before.replace(b"false", b"true")
+    assert not (profiles / "default").exists()
+
+
+def test_an_unknown_profile_is_refused_with_the_nearest(gspm_cli, profiles):
+    (profiles / "survey").mkdir(parents=True)
+    assert "'survey'" in gspm_cli("qgis", "install", "--profile", "servey", exits=2).output
+
+
+def test_the_zip_holds_one_plugin_folder_and_is_not_replaced_unasked(gspm_cli, tmp_path):
+    gspm_cli("qgis", "zip", "-o", tmp_path / "plugin.zip")
+    metadata = ConfigParser()
+    with ZipFile(tmp_path / "plugin.zip") as archive:
+        assert {name.split("/")[0] for name in archive.namelist()} == {"gspm_processing"}
+        assert b"classFactory" in archive.read("gspm_processing/__init__.py")
+        metadata.read_string(archive.read("gspm_processing/metadata.txt").decode())
+    assert metadata["general"]["version"] == gspm.__version__
+    assert "--overwrite" in gspm_cli("qgis", "zip", "-o", tmp_path / "plugin.zip", exits=2).output

@@ -1,0 +1,123 @@
+"""Load the installed plugin in QGIS, run it as a user would, and print what happened.
+
+Arguments: PLUGINS SAMPLE OUTPUT.
+"""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import qgis.utils
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsFeatureRequest,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+plugins, sample, output = map(Path, sys.argv[1:])
+
+
+class Feedback(QgsProcessingFeedback):
+    def __init__(self, cancel):
+        super().__init__()
+        self.cancel_at_once, self.stages, self.percents, self.command = cancel, [], [], ""
+        self.progressChanged.connect(self.percents.append)
+
+    def setProgressText(self, text):
+        self.stages.append(text)
+        if self.cancel_at_once:
+            self.cancel()
+
+    def pushCommandInfo(self, text):
+        self.command = text
+
+
+def run(name, folder, cancel=False, **parameters):
+    import processing
+
+    project, feedback = QgsProject.instance(), Feedback(cancel)
+    before, results, error = set(project.mapLayers()), {}, None
+    parameters["OUTPUT"] = str(output / folder)
+    try:
+        results = processing.runAndLoadResults(f"gspm:{name}", parameters, feedback=feedback)
+    except QgsProcessingException as raised:
+        error = str(raised)
+    nodes = [node for node in project.layerTreeRoot().findLayers() if node.layerId() not in before]
+    return {
+        "results": results,
+        "error": error,
+        "command": feedback.command,
+        "stages": feedback.stages,
+        "percents": feedback.percents,
+        "loaded": {
+            node.name(): {
+                "visible": node.isVisible(),
+                "renderer": node.layer().renderer().type(),
+                "legend": [label for label, _ in node.layer().legendSymbologyItems()],
+            }
+            for node in nodes
+        },
+    }
+
+
+def vector(name):
+    layer = QgsVectorLayer(str(sample / f"{name}.geojson"), name)
+    return QgsProject.instance().addMapLayer(layer)
+
+
+def in_memory(name, shown_as):
+    layer = vector(name).materialize(QgsFeatureRequest())
+    layer.setName(shown_as)
+    return QgsProject.instance().addMapLayer(layer)
+
+
+def scenarios():
+    dem, springs = str(sample / "dem.tif"), vector("springs")
+    springs.selectByIds([feature.id() for feature in springs.getFeatures()][:200])
+    layers = {
+        "DEM": dem,
+        "DISTANCE": [in_memory("faults", "my <faults>; 단층")],
+        "POLYGONS": vector("geology"),
+        "POLYGONS_FIELD": "rock",
+        "CATEGORICAL": [str(sample / "land_use.tif")],
+    }
+    offered = QgsApplication.processingRegistry().algorithmById
+    factors = offered("gspm:terrain").parameterDefinition("FACTORS").options()
+    models = offered("gspm:map").parameterDefinition("MODELS").options()
+    selected = QgsProcessingFeatureSourceDefinition(springs.id(), True)
+    study = {"POINTS": selected, "MODELS": [models.index("logistic")], "PRESET": 1, **layers}
+    moved = QgsRasterLayer(shutil.copy(dem, output / "moved.tif").as_posix())
+    moved.setCrs(QgsCoordinateReferenceSystem("EPSG:32617"))
+    slope_and_aspect = [factors.index("slope"), factors.index("aspect")]
+    return {
+        "terrain": run("terrain", "terrain", DEM=moved, FACTORS=slope_and_aspect),
+        "map": run("map", "a map; 지도", **study),
+        "predict": run("predict", "predict", MODEL=str(output / "a map; 지도"), **layers),
+        "failure": run("map", "failure", DEM=moved, POINTS=springs),
+        "cancel": run("map", "a map; 지도", cancel=True, OVERWRITE=True, SEED=1, **study),
+        "no python": run("terrain", "none", DEM=dem, PYTHON=dem),
+    }
+
+
+application = QgsApplication([], False)
+application.initQgis()
+sys.path += [str(Path(QgsApplication.pkgDataPath()) / "python" / "plugins"), str(plugins)]
+from processing.core.Processing import Processing  # noqa: E402
+
+Processing.initialize()
+qgis.utils.plugin_paths = [str(plugins)]
+qgis.utils.updateAvailablePlugins()
+assert qgis.utils.loadPlugin("gspm_processing")
+assert qgis.utils.startProcessingPlugin("gspm_processing")
+# As on Windows and macOS, where QGIS points these at its own Python and its own PROJ.
+os.environ.update(PYTHONHOME=str(output / "missing"), PROJ_LIB=str(output), PROJ_DATA=str(output))
+print(json.dumps(scenarios()), flush=True)
+os._exit(0)  # QGIS 3.22 can crash while Python tears its objects down

@@ -1,0 +1,111 @@
+"""The Processing provider, installed by `gspm qgis install` and run in real QGIS."""
+
+import ast
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+
+import gspm
+from tests.programs import SAMPLE, require_qgis, run_in_qgis
+
+FIVE_CLASSES = ["Very low", "Low", "Moderate", "High", "Very high"]
+
+
+@pytest.fixture(scope="module")
+def output(tmp_path_factory):
+    return tmp_path_factory.mktemp("from qgis")
+
+
+@pytest.fixture(scope="module")
+def runs(gspm_cli, tmp_path_factory, output):
+    require_qgis()
+    profile = tmp_path_factory.mktemp("profile")
+    gspm_cli("qgis", "install", "--profile", profile)
+    script = Path(__file__).parent / "in_qgis" / "run_algorithms.py"
+    return run_in_qgis(script, profile, profile / "python" / "plugins", SAMPLE / "springs", output)
+
+
+def summary_of(run):
+    assert run["error"] is None
+    return json.loads(Path(run["results"]["OUTPUT"], "summary.json").read_bytes())
+
+
+def test_terrain_loads_the_chosen_factors_styled(runs):
+    assert runs["terrain"]["error"] is None
+    loaded = runs["terrain"]["loaded"]
+    assert set(loaded) == {"slope", "aspect"}
+    assert {layer["renderer"] for layer in loaded.values()} == {"singlebandpseudocolor"}
+    assert "East" in loaded["aspect"]["legend"]
+
+
+def test_a_crs_set_in_qgis_reaches_gspm(runs):
+    with rasterio.open(runs["terrain"]["results"]["LAYERS"][0]) as raster:
+        assert raster.crs.to_epsg() == 32617
+
+
+@pytest.mark.parametrize("algorithm", ["map", "predict"])
+def test_maps_load_styled_with_only_the_classes_showing(runs, algorithm):
+    assert runs[algorithm]["error"] is None
+    loaded = runs[algorithm]["loaded"]
+    assert set(loaded) == {"classes", "potential", "uncertainty", "applicability"}
+    assert loaded["classes"]["legend"] == FIVE_CLASSES
+    assert loaded["potential"]["renderer"] == "singlebandpseudocolor"
+    assert [name for name, layer in loaded.items() if layer["visible"]] == ["classes"]
+
+
+def test_only_selected_points_are_used(runs):
+    assert summary_of(runs["map"])["samples"]["presences"] == 200
+
+
+def test_memory_layers_become_factors_and_plain_files_are_not_copied(runs):
+    results = runs["map"]["results"]
+    factors = [path.stem for path in Path(results["OUTPUT"], "factors").glob("*.tif")]
+    assert "my _faults_; 단층_distance" in factors
+    assert str(SAMPLE / "springs" / "geology.geojson") in summary_of(runs["map"])["inputs"]
+    assert Path(results["REPORT"]).exists() and Path(results["PROJECT"]).exists()
+
+
+def test_progress_reaches_qgis(runs):
+    assert len(set(runs["map"]["stages"])) > 1
+    assert min(runs["map"]["percents"]) < max(runs["map"]["percents"]) == 100
+
+
+def test_applying_a_model_to_its_own_layers_repeats_its_map(runs):
+    with (
+        rasterio.open(runs["map"]["results"]["POTENTIAL"]) as made,
+        rasterio.open(runs["predict"]["results"]["POTENTIAL"]) as applied,
+    ):
+        np.testing.assert_allclose(applied.read(1), made.read(1), atol=1e-6)
+
+
+def test_a_failure_shows_gspms_own_message(runs, output):
+    error = runs["failure"]["error"]
+    assert "springs.geojson" in error
+    assert "Traceback" not in error and "exit code" not in error
+    assert not runs["failure"]["loaded"] and not (output / "failure").exists()
+
+
+def test_a_cancel_leaves_the_earlier_result_and_no_draft(runs, output):
+    assert "Cancelled" in runs["cancel"]["error"]
+    assert not runs["cancel"]["loaded"]
+    assert "seed = 0" in Path(runs["map"]["results"]["OUTPUT"], "study.toml").read_text("utf-8")
+    assert not list(output.glob(".*building*"))
+
+
+def test_an_interpreter_that_will_not_start_names_the_repair(runs):
+    assert "gspm qgis install" in runs["no python"]["error"]
+
+
+def test_the_plugin_imports_only_the_standard_library_and_qgis():
+    imported = set()
+    for source in Path(gspm.__file__).with_name("qgis_plugin").glob("*.py"):
+        for node in ast.walk(ast.parse(source.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module)
+    assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names == {"qgis"}
