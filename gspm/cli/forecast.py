@@ -22,6 +22,11 @@ from gspm.cli.model_options import model_options, run_table_study, table_argumen
     "--step", metavar="STEP", help="Such as month or '10 days'.  [default: the usual gap]"
 )
 @click.option("--max-lag", type=int, metavar="N", help="Farthest lag to propose.  [default: 12]")
+@click.option(
+    "--change",
+    type=click.Choice(["auto", "none", "difference", "anomaly"]),
+    help="Model the value, or its change from the last step or recent mean.  [default: auto]",
+)
 @click.option("--season/--no-season", default=None, help="Whether season is an input.")
 @click.option(
     "--wavelet", "wavelets", multiple=True, metavar="NAME", help="Such as dmey or bior6.8. Repeats."

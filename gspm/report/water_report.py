@@ -99,7 +99,12 @@ def _lead(blocks: _Blocks) -> list[Block]:
     return [
         *lead,
         *blocks.figure(over_time.series, f"The test rows{ahead}{where}."),
-        Table(result.overview(), "The models, by their error in validation.", result.recommended),
+        Table(
+            result.overview(),
+            "The models, by their error in validation. An ensemble is recommended "
+            "unless a single model beats it clearly in every fold.",
+            result.recommended,
+        ),
     ]
 
 

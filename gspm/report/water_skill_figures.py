@@ -166,6 +166,7 @@ def spider(result: WaterResult) -> Figure:
         for model, line in model_lines(result.models).items():
             axes.plot(angles, radii.loc[model, [*names, names[0]]], label=model, **line)
         axes.set_theta_zero_location("N")
+        axes.set_rlabel_position(75)
         labels = [LABELS[name].removesuffix(" (%)").replace("-", "-\n") for name in names]
         axes.set_xticks(angles[:-1], labels)
         axes.tick_params(axis="x", pad=7)
@@ -178,19 +179,21 @@ def convergence(result: WaterResult) -> Figure | None:
     if "convergence" not in result.tables:
         return None
     # Errors on different scales cannot share an axis.
-    by_transform = list(result.tables["convergence"].groupby("transform"))
+    by_transform = list(result.tables["convergence"].groupby(["measure", "transform"]))
     figure, cells = panels(len(by_transform), min(3, len(by_transform)), 2.4)
     lines = model_lines(result.models)
-    for axes, (transform, rows) in zip(cells, by_transform, strict=True):
+    for axes, ((measure, transform), rows) in zip(cells, by_transform, strict=True):
         for model, history in rows.groupby("model", sort=False):
             axes.plot(
-                history["evaluations"].clip(lower=1), history["rmse"], label=model, **lines[model]
+                history["evaluations"].clip(lower=1), history["loss"], label=model, **lines[model]
             )
         if rows["evaluations"].max() > 500:
             axes.set_xscale("log")
             log_axis(axes.xaxis)
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         unit = "" if transform == "none" else f" ({transform})"
-        axes.set(xlabel="Evaluations", ylabel=f"Training RMSE{unit}")
+        axes.set(xlabel="Evaluations", ylabel=f"Training {measure}{unit}")
     figure.legend(loc="outside lower center", ncols=4)
     return figure
 

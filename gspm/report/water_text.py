@@ -63,6 +63,8 @@ def summary(result: WaterResult) -> str:
 def _against(own: float, rival: float) -> str:
     if abs(own - rival) <= 0.005 * rival:
         return "level with that of"
+    if own < 0.01 * rival:
+        return "under a hundredth of that of"
     if own > 3 * rival:
         return "several times that of"
     return f"{abs(own / rival - 1):.0%} {'under' if own < rival else 'over'} that of"
@@ -112,6 +114,11 @@ def _series_methods(result: WaterResult) -> list[str]:
         "proposed by the partial autocorrelation and the whitened cross-correlation of the "
         "training steps, and their subsets were ranked by Mallows' Cp."
     ]
+    if settings["change"] != "none":
+        sentences.append(
+            "A difference is measured from the last step, and an anomaly from the mean of the "
+            "last 12."
+        )
     if settings["wavelets"]:
         sentences.append(
             f"Inputs were also decomposed to level {settings['level']} with "

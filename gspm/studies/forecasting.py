@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from gspm.water.lags import LagPlan
 from gspm.water.splits import MIN_ROWS, Divider, Split
 from gspm.water.steps import Record, Step
 from gspm.water.table_model import Predictor, TableModel
-from gspm.water.treatment import TreatedRegressor
+from gspm.water.treatment import Change, TreatedRegressor
 from gspm.water.wavelets import causal_components, component_names, whole_components
 
 # The audit repeats the conductivity paper's design, whatever lags the study chose.
@@ -59,8 +59,8 @@ def forecast(source: str | Path | pd.DataFrame | None = None, /, **settings: Any
         run.settings = chosen.model_copy(update={"step": str(plan.step), "level": plan.level})
         with journal.stage("fitting"):
             combinations, subsets = rank_subsets(samples, plan, chosen.subsets)
-            differences = (False, True) if chosen.difference is None else (chosen.difference,)
-            contest = Contest(samples, chosen, run.runner, combinations, differences, plan.wavelets)
+            changes = get_args(Change) if chosen.change == "auto" else (chosen.change,)
+            contest = Contest(samples, chosen, run.runner, combinations, changes, plan.wavelets)
             outcome = run_contest(contest, blend_persistence=True)
         predictors, variables = table_study.calibrate(contest, outcome), series.values_at(steps)
         result = table_study.assess(run, contest, outcome, predictors, variables)
@@ -163,6 +163,8 @@ def _samples(
         is_signed(plan.target, y[split.train], settings),
         {source: plan.columns_of(source) for source in [*plan.lags, *plan.cycles]},
         plan.expand,
+        plan.own,
+        plan.recent,
     )
 
 
@@ -188,7 +190,7 @@ def _audit(
     audited = replace(plan, lags=lags, wavelets=plan.wavelets or [_AUDIT_WAVELET])
     inputs = [column for source in [*lags, *plan.cycles] for column in audited.columns_of(source)]
     variants = [
-        replace(variant, combination="audit", wavelet=wavelet, scale="none", difference=False)
+        replace(variant, combination="audit", wavelet=wavelet, scale="none", change="none")
         for model, variant in outcome.finalists.items()
         if model not in (ENSEMBLE, PERSISTENCE)
         for wavelet in audited.wavelets
@@ -197,7 +199,7 @@ def _audit(
     test = contest.samples.split.test
     for name, decompose in (("past_only", causal_components), ("whole_series", whole_components)):
         X = series.inputs_at(steps, audited, decompose)
-        samples = replace(contest.samples, X=X, expand=audited.expand)
+        samples = replace(contest.samples, X=X, expand=audited.expand, own=())
         trial = replace(contest, samples=samples, combinations={"audit": inputs})
         fits = trial.fit_once(list(map(trial.build, variants)), f"Auditing ({name})")
         scores = pd.DataFrame(regression_measures(samples.y[test], f.predicted[test]) for f in fits)

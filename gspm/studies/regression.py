@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gspm import journal
+from gspm.comparison.registry import ENSEMBLE
 from gspm.errors import InputError, LimitError
 from gspm.io.tables import Table, read_table
 from gspm.report.water_results import WaterResult
@@ -25,6 +26,7 @@ from gspm.studies.table_samples import (
 )
 from gspm.studies.table_settings import PERSISTENCE, RegressionSettings
 from gspm.studies.table_variants import Contest, Outcome, Variant, run_contest
+from gspm.water.drift import drift_factor
 from gspm.water.index_classes import class_names, find_scale
 from gspm.water.index_columns import is_index_output
 from gspm.water.sensitivity import perturbation_effects
@@ -63,6 +65,7 @@ def regress(source: str | Path | pd.DataFrame | None = None, /, **settings: Any)
             contest = Contest(samples, chosen, run.runner, {"all": samples.inputs})
             contest.combinations = _given_combinations(table, samples, chosen) or _found(contest)
             outcome = run_contest(contest, blend_persistence=False)
+            _allow_for_drift(samples, outcome)
         predictors = table_study.calibrate(contest, outcome)
         variables = samples.X[samples.inputs].assign(**{samples.target: samples.y})
         result = table_study.assess(run, contest, outcome, predictors, variables)
@@ -209,6 +212,22 @@ def _found(contest: Contest) -> dict[str, list[str]]:
     ranked = [inputs[place] for place in np.argsort(-importance, kind="stable")]
     sizes = {-(-len(inputs) * quarters // 4) for quarters in (3, 2, 1)} - {len(inputs)}
     return {"all": inputs} | {f"top {size}": ranked[:size] for size in sorted(sizes, reverse=True)}
+
+
+def _allow_for_drift(samples: Samples, outcome: Outcome) -> None:
+    """Scale the ensemble if later rows were below its predictions in every fold, or above."""
+    if ENSEMBLE not in outcome.models or samples.split.method != "time" or samples.signed:
+        return
+    fit, folds = outcome.models[ENSEMBLE], [rows for _, rows in samples.split.folds]
+    factor = drift_factor([samples.y[at] for at in folds], [fit.out_of_fold[at] for at in folds])
+    if factor != 1:
+        fit.estimator.weights = {name: factor * w for name, w in fit.estimator.weights.items()}
+        fit.predicted = factor * fit.predicted
+        journal.note(
+            f"In validation, later values of {samples.target!r} were steadily "
+            f"{'lower' if factor < 1 else 'higher'} than predicted, so the ensemble is multiplied "
+            f"by {factor:.3f}."
+        )
 
 
 def _used_inputs(contest: Contest, outcome: Outcome, model: str) -> list[str]:

@@ -178,14 +178,7 @@ def error_ratios(contest: Contest, outcome: Outcome) -> pd.DataFrame:
     used = [name for name, columns in samples.sources.items() if set(columns) & set(inputs)]
     if len(used) < 2:
         return pd.DataFrame()
-    reduced = []
-    for name in used:
-        kept = [column for column in inputs if column not in samples.sources[name]]
-        estimator = contest.build(variant).set_params(
-            columns=samples.expand(kept, variant.wavelet),
-            difference=variant.difference and name != samples.target,
-        )
-        reduced.append(estimator)
+    reduced = [contest.build(variant, without=name) for name in used]
     fits = contest.fit_once(reduced, "Leaving inputs out")
     without = [mse(samples.y[test], fit.predicted[test]) for fit in fits]
     table = pd.DataFrame({"input": used, "model": variant.model, "mse_without": without})
@@ -203,16 +196,21 @@ def _estimators(outcome: Outcome) -> dict[str, Any]:
 
 
 def convergence(outcome: Outcome) -> pd.DataFrame:
-    """The training RMSE, on the model's own scale, as each iterative model was fitted."""
-    histories = [
-        pd.DataFrame(estimator.history_, columns=["evaluations", "rmse"]).assign(
-            model=model, transform=outcome.finalists[model].transform
-        )
-        for model, estimator in _estimators(outcome).items()
-        if hasattr(estimator, "history_")
-    ]
-    order = ["model", "transform", "evaluations", "rmse"]
-    return pd.concat(histories, ignore_index=True)[order] if histories else pd.DataFrame()
+    """The least training loss, on the model's own scale, as each iterative model was fitted."""
+    histories = []
+    for model, estimator in _estimators(outcome).items():
+        if hasattr(estimator, "history_"):
+            parameters = estimator.get_params()
+            penalised = parameters.get("search") == "premise" and parameters["trainer"] != "hybrid"
+            columns = {
+                "model": model,
+                "transform": outcome.finalists[model].transform,
+                "measure": "penalised loss" if penalised else "RMSE",
+                "evaluations": estimator.history_[:, 0].astype(int),
+                "loss": estimator.history_[:, 1],
+            }
+            histories.append(pd.DataFrame(columns))
+    return pd.concat(histories, ignore_index=True) if histories else pd.DataFrame()
 
 
 def mars_importance(outcome: Outcome) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,8 @@ class Samples:
         The columns of `X` that come from each variable, wavelet components aside.
     expand
         Gives the columns that stand for some inputs under a wavelet.
+    own, recent
+        As in `LagPlan`; a regression has none.
     """
 
     target: str
@@ -44,6 +46,8 @@ class Samples:
     signed: bool
     sources: dict[str, list[str]]
     expand: Callable[[Sequence[str], str | None], list[str]] = _unchanged
+    own: tuple[str, ...] = ()
+    recent: dict[str, str] = field(default_factory=dict)
 
     @property
     def inputs(self) -> list[str]:

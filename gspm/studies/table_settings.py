@@ -16,7 +16,7 @@ from gspm.water.horizon import MAX_HORIZON
 from gspm.water.index_classes import ClassScale
 from gspm.water.splits import Method
 from gspm.water.steps import Step
-from gspm.water.treatment import ScaleName
+from gspm.water.treatment import Change, ScaleName
 from gspm.water.wavelets import MAX_LEVEL, check_wavelet
 
 PERSISTENCE = "persistence"
@@ -150,8 +150,10 @@ class ForecastSettings(TableSettings):
     lags: dict[str, Lags] = Field({}, description="Lags by column, in place of those proposed.")
     subsets: int = Field(4, ge=1, le=12, description="Best subsets kept as input combinations.")
     season: bool = Field(True, description="Whether season and time of day are inputs.")
-    difference: bool | None = Field(
-        None, description="Whether to model the change from the last step; by default both ways."
+    change: Literal["auto"] | Change = Field(
+        "auto",
+        description="What is modelled: the value (none), its difference from the last step, its "
+        "anomaly from the mean of the last 12, or as validation chooses (auto).",
     )
     wavelets: Annotated[
         list[Annotated[str, AfterValidator(check_wavelet)]], BeforeValidator(_listed)

@@ -18,7 +18,7 @@ from gspm.studies import table_evidence as evidence
 from gspm.studies.run import Run
 from gspm.studies.table_samples import Samples
 from gspm.studies.table_settings import BASELINES, PERSISTENCE
-from gspm.studies.table_variants import MAX_ROWS, Contest, Outcome
+from gspm.studies.table_variants import Contest, Outcome
 from gspm.water.intervals import Interval
 from gspm.water.table_model import Predictor, TableModel
 
@@ -154,12 +154,8 @@ def _model_summary(result: WaterResult, model: str) -> dict[str, Any]:
 
 def _note_thinning(contest: Contest, outcome: Outcome) -> None:
     rows = len(contest.samples.split.train)
-    thinned = [
-        f"{model} {most:,}"
-        for model in outcome.finalists
-        if (most := MAX_ROWS.get(contest.settings.registry_name(model).partition("-")[0], rows))
-        < rows
-    ]
+    limits = {model: contest.max_rows(model) or rows for model in outcome.finalists}
+    thinned = [f"{model} {most:,}" for model, most in limits.items() if most < rows]
     if thinned:
         journal.note(
             f"Of {rows:,} training rows, the slower models learn from a sample: "

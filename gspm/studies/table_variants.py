@@ -13,20 +13,25 @@ from gspm.errors import InputError, LimitError
 from gspm.studies.table_samples import Samples
 from gspm.studies.table_settings import BASELINES, PERSISTENCE, TableSettings
 from gspm.tiles import Runner
-from gspm.water.treatment import Persistence, ScaleName, TreatedRegressor
+from gspm.water.treatment import Change, Persistence, ScaleName, TreatedRegressor
 
 MAX_VARIANTS = 2_000
 # These fit quickly enough to try every transform. The others take the one that suits MARS.
 _QUICK = {"anfis", "mars", "lssvm", "grnn", "linear", "forest", "boosting"}
-# The most training rows that a model sees, by the first word of its name.
-MAX_ROWS = {"lssvm": 2_000, "grnn": 2_000, "network": 10_000, "forest": 10_000}
-MAX_ROWS |= {"anfis": 20_000, "mars": 20_000}
+# By the first word of a model's name. More rows would add much time and little skill.
+_MAX_ROWS = {
+    "lssvm": 2_000,
+    "grnn": 2_000,
+    "network": 10_000,
+    "forest": 10_000,
+    "anfis": 20_000,
+    "mars": 20_000,
+}
 _DEFAULTS = {"forest": {"n_estimators": 100}}
 # Among many, one rival will lead by luck. It must cut the squared error by this share.
 _CLEAR_LEAD = 0.1
 
-Treatment = tuple[ScaleName, bool]
-"""A scale, and whether the change from the previous value is modelled."""
+Treatment = tuple[ScaleName, Change]
 
 
 @dataclass(frozen=True)
@@ -37,14 +42,14 @@ class Variant:
     combination: str = ""
     wavelet: str | None = None
     scale: ScaleName = "none"
-    difference: bool = False
+    change: Change = "none"
     components: float | None = None
     chosen: tuple[tuple[str, Any], ...] = ()
 
     @property
     def transform(self) -> str:
-        steps = [self.scale] * (self.scale != "none") + ["difference"] * self.difference
-        return ", ".join(steps + ["PCA"] * bool(self.components)) or "none"
+        steps = [self.scale, self.change, "PCA" if self.components else "none"]
+        return ", ".join(step for step in steps if step != "none") or "none"
 
     @property
     def description(self) -> dict[str, str]:
@@ -74,27 +79,39 @@ class Contest:
     settings: TableSettings
     runner: Runner
     combinations: dict[str, list[str]]
-    differences: Sequence[bool] = (False,)
+    changes: Sequence[Change] = ("none",)
     wavelets: Sequence[str] = ()
 
-    def columns(self, variant: Variant) -> list[str]:
-        return self.samples.expand(self.combinations[variant.combination], variant.wavelet)
-
-    def build(self, variant: Variant, trial: int = 0) -> Any:
-        """Make the unfitted estimator of a variant. Each trial has a seed of its own."""
+    def build(self, variant: Variant, trial: int = 0, without: str = "") -> Any:
+        """Make a variant's unfitted estimator, with a trial's seed or without one variable."""
+        samples = self.samples
         if variant.model == PERSISTENCE:
-            return Persistence(self.samples.signed)
+            return Persistence(samples.signed)
+        dropped = samples.sources.get(without, [])
+        inputs = [name for name in self.combinations[variant.combination] if name not in dropped]
+        columns = samples.expand(inputs, variant.wavelet)
+        change = "none" if without == samples.target else variant.change
+        if change != "none":
+            # The target's recent mean reflects the others', which the model needs to allow for.
+            columns += [
+                c for name, c in samples.recent.items() if name not in (samples.target, without)
+            ]
         name = self.settings.registry_name(variant.model)
         parameters = self._parameters(variant.model) | dict(variant.chosen)
         return TreatedRegressor(
             build_model(name, "regression", self.settings.seed + trial, **parameters),
-            self.columns(variant),
+            columns,
             variant.scale,
-            variant.difference,
+            change,
+            samples.own,
             variant.components,
-            self.samples.signed,
-            MAX_ROWS.get(name.partition("-")[0]),
+            samples.signed,
+            self.max_rows(variant.model),
         )
+
+    def max_rows(self, model: str) -> int | None:
+        """The most training rows that a model sees."""
+        return _MAX_ROWS.get(self.settings.registry_name(model).partition("-")[0])
 
     def fit(
         self, variants: Iterable[Variant], label: str, members: Iterable[Variant] = ()
@@ -139,7 +156,7 @@ class Contest:
     def treatments(self) -> list[Treatment]:
         fixed = self.settings.scale
         scales = get_args(ScaleName) if fixed == "auto" else (fixed,)
-        return list(product(scales, self.differences))
+        return list(product(scales, self.changes))
 
     def probes(self) -> list[Variant]:
         """MARS on every combination and with every transform."""
@@ -159,14 +176,14 @@ class Contest:
             for combination, wavelet, treatment, grid in product(
                 self.combinations if self.settings.every_combination else [lead.combination],
                 [None, *self.wavelets],
-                self.treatments if quick else [(lead.scale, lead.difference)],
+                self.treatments if quick else [(lead.scale, lead.change)],
                 self._grid(model),
             )
         ]
 
     def baseline(self, model: str, lead: Variant) -> Variant:
         """The plain form of a baseline: no transform and no wavelet."""
-        plain = replace(self.variants(model, lead)[0], scale="none", difference=False)
+        plain = replace(self.variants(model, lead)[0], scale="none", change="none")
         combination = "" if model == PERSISTENCE else lead.combination
         return replace(plain, combination=combination, components=None)
 
@@ -207,6 +224,8 @@ def run_contest(contest: Contest, blend_persistence: bool) -> Outcome:
     for model in singles:  # A wrong parameter should stop the run before anything is fitted.
         contest.build(contest.variants(model, contest.probes()[0])[0])
     probes = contest.fit(contest.probes(), "Ranking inputs")
+    contest.changes = _safe_changes(probes, contest.changes)
+    probes = {variant: fit for variant, fit in probes.items() if variant.change in contest.changes}
     lead = _leading_probe(probes)
 
     forms = {model: contest.variants(model, lead) for model in singles}
@@ -244,6 +263,18 @@ def best_by_combination(probes: Mapping[Variant, Fit]) -> dict[str, Variant]:
     for variant in probes:
         grouped.setdefault(variant.combination, []).append(variant)
     return {name: min(forms, key=lambda v: loss(probes[v])) for name, forms in grouped.items()}
+
+
+def _safe_changes(probes: Mapping[Variant, Fit], changes: Sequence[Change]) -> Sequence[Change]:
+    """Keep models of the absolute level only if validation clearly favours them.
+
+    They fail when a series later drifts, and validation cannot see a drift that is still to come.
+    """
+    if len(changes) == 1:
+        return changes
+    absolute = min((fit for v, fit in probes.items() if v.change == "none"), key=loss)
+    relative = min((fit for v, fit in probes.items() if v.change != "none"), key=loss)
+    return ("none" if _clearly_better(absolute, relative) else "anomaly", "difference")
 
 
 def _leading_probe(probes: Mapping[Variant, Fit]) -> Variant:

@@ -8,10 +8,12 @@ import pandas as pd
 
 from gspm.io.saved import storable
 from gspm.water.steps import Record, Step
-from gspm.water.treatment import PREVIOUS
+from gspm.water.treatment import PREVIOUS, RECENT
 from gspm.water.wavelets import causal_components, component_names, end_filters
 
 Decomposition = Callable[[np.ndarray, str, int], np.ndarray]
+
+RECENT_STEPS = 12
 
 
 def lag_name(variable: str, lag: int) -> str:
@@ -27,6 +29,15 @@ def latest_known(values: np.ndarray) -> np.ndarray:
     """Return, along the last axis, the position of the latest value that is not missing."""
     positions = np.where(np.isfinite(values), np.arange(values.shape[-1]), 0)
     return np.maximum.accumulate(positions, axis=-1)
+
+
+def _recent_mean(values: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Return the mean of the steps before each position, over as many as there are."""
+    earlier = at[:, None] - np.arange(1, RECENT_STEPS + 1)
+    window = values[..., np.maximum(earlier, 0)]
+    known = (earlier >= 0) & np.isfinite(window)
+    counts = known.sum(axis=-1)
+    return np.where(known, window, 0).sum(axis=-1) / np.where(counts, counts, np.nan)
 
 
 @storable
@@ -60,7 +71,7 @@ class LagPlan:
     def memory(self) -> int:
         """The steps of history that a forecast draws on."""
         windows = (end_filters(wavelet, self.level).shape[1] for wavelet in self.wavelets)
-        return self.depth + max(windows, default=0)
+        return max(RECENT_STEPS, self.depth + max(windows, default=0))
 
     @property
     def concurrent(self) -> list[str]:
@@ -70,6 +81,17 @@ class LagPlan:
     def waves(self) -> list[str]:
         """The columns that tell the place in each cycle."""
         return [name for cycle in self.cycles for name in self.columns_of(cycle)]
+
+    @property
+    def recent(self) -> dict[str, str]:
+        """The column that holds each variable's mean over the latest steps."""
+        return {name: RECENT if name == self.target else f"{name} {RECENT}" for name in self.lags}
+
+    @property
+    def own(self) -> tuple[str, ...]:
+        """The columns at the level of the target: its lags, and their wavelet approximations."""
+        parts = ["", *(f" {wavelet} A{self.level}" for wavelet in self.wavelets)]
+        return tuple(name + part for name in self.columns_of(self.target) for part in parts)
 
     def columns_of(self, source: str) -> list[str]:
         """Name the plain inputs that come from a variable or a cycle."""
@@ -118,6 +140,7 @@ class LagPlan:
                     for suffix, form in forms.items():
                         name = lag_name(variable, lag) + suffix
                         columns[name] = np.take_along_axis(form, source, axis=-1)
+            columns[self.recent[variable]] = _recent_mean(filled, at)
             if variable == self.target:
                 columns[PREVIOUS] = filled[..., at - 1]
         return columns

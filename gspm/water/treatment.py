@@ -13,6 +13,11 @@ from gspm.water.splits import thin
 PREVIOUS = "(previous value)"
 """The column that holds the last observed value of the target."""
 
+RECENT = "(recent mean)"
+"""The column that holds the mean of its latest values."""
+
+Change = Literal["none", "difference", "anomaly"]
+_ANCHORS = {"difference": PREVIOUS, "anomaly": RECENT}
 ScaleName = Literal["none", "sqrt", "log"]
 # On a curved scale a wild input would be magnified, so values may leave the training range by
 # only this share of it.
@@ -33,15 +38,14 @@ class Scale:
         positive = values[values > 0]
         if (values < 0).any() or not positive.size:
             return cls()
-        return cls(name, float(positive.min()) / 2 if name == "log" else 0.0)
+        # With no zero to stand for, the floor lies far down, out of the way of a falling series.
+        floor = float(positive.min()) / (2 if positive.size < values.size else 100)
+        return cls(name, floor if name == "log" else 0.0)
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         if self.name == "log":
             return np.log(np.maximum(values, self.floor))
         return np.sqrt(np.maximum(values, 0)) if self.name == "sqrt" else values
-
-    def label(self, name: str) -> str:
-        return name if self.name == "none" else f"{self.name}({name})"
 
     def inverse(self, values: np.ndarray) -> np.ndarray:
         if self.name == "log":
@@ -104,8 +108,11 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         Its inputs.
     scale
         Transform of the target, and of the inputs that it suits.
-    difference
-        Whether to model the change from the `PREVIOUS` column, which follows a drifting series.
+    change
+        Model the "difference" from the `PREVIOUS` column, or the "anomaly" from `RECENT`.
+    own
+        The inputs that are earlier values of the target. With a `change` they too are measured
+        from `RECENT`, so the model knows no absolute level and follows a series that drifts.
     components
         Number of principal components that replace the inputs, or the share of the variance
         that they keep.
@@ -120,7 +127,8 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         estimator: Any,
         columns: list[str],
         scale: ScaleName = "none",
-        difference: bool = False,
+        change: Change = "none",
+        own: tuple[str, ...] = (),
         components: float | None = None,
         signed: bool = False,
         max_rows: int | None = None,
@@ -128,7 +136,8 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         self.estimator = estimator
         self.columns = columns
         self.scale = scale
-        self.difference = difference
+        self.change = change
+        self.own = own
         self.components = components
         self.signed = signed
         self.max_rows = max_rows
@@ -139,15 +148,20 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
             kept = thin(np.arange(len(y)), self.max_rows)
             X, y = X.iloc[kept], y[kept]
         self.target_scale_ = Scale.suiting(self.scale, y)
-        self.scales_ = [input_scale(self.scale, X[name].to_numpy(float)) for name in self.columns]
+        self.scales_ = {
+            name: self.target_scale_
+            if name in self.own
+            else input_scale(self.scale, X[name].to_numpy(float))
+            for name in self.columns
+        }
         values = self._scaled(X)
         self.filler_ = GapFiller(values)
         values = self.filler_.fill(values)
         self.input_bounds_ = _bounds(values)
         self.axes_ = self._principal_axes(values) if self.components else None
-        target = self.target_scale_.forward(y) - self._anchor(X)
+        target = self.target_scale_.forward(y) - self._anchor(X, self.change)
         self.target_bounds_ = _bounds(target)
-        name = "change in " * self.difference + self.target_scale_.label("target")
+        name = _label("target", self.target_scale_, self.change)
         self.estimator_ = clone(self.estimator).fit(self._inputs(X), pd.Series(target, name=name))
         # Back from a curved scale comes the median, which is below the mean (Snowdon 1991).
         curved = self.target_scale_.name != "none"
@@ -159,9 +173,23 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         predicted = self.correction_ * self._uncorrected(X)
         return predicted if self.signed else np.maximum(predicted, 0)
 
+    def _is_centred(self, name: str) -> bool:
+        return self.change != "none" and name in self.own
+
     def _scaled(self, X: pd.DataFrame) -> np.ndarray:
-        pairs = zip(self.scales_, self.columns, strict=True)
-        return np.column_stack([scale.forward(X[name].to_numpy(float)) for scale, name in pairs])
+        return np.column_stack(
+            [
+                scale.forward(X[name].to_numpy(float))
+                - self._anchor(X, "anomaly" if self._is_centred(name) else "none")
+                for name, scale in self.scales_.items()
+            ]
+        )
+
+    def _input_names(self) -> list[str]:
+        return [
+            _label(name, scale, "anomaly" if self._is_centred(name) else "none")
+            for name, scale in self.scales_.items()
+        ]
 
     def _inputs(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return what the estimator sees, under names that make its rules readable."""
@@ -171,16 +199,18 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         if self.axes_ is not None:
             scores = pd.DataFrame((values - self.filler_.mean) @ self.axes_)
             return scores.rename(columns=lambda axis: f"PC{axis + 1}")
-        return pd.DataFrame(values, columns=list(map(Scale.label, self.scales_, self.columns)))
+        return pd.DataFrame(values, columns=self._input_names())
 
-    def _anchor(self, X: pd.DataFrame) -> np.ndarray | float:
-        return self.target_scale_.forward(X[PREVIOUS].to_numpy(float)) if self.difference else 0.0
+    def _anchor(self, X: pd.DataFrame, change: Change) -> np.ndarray | float:
+        if change == "none":
+            return 0.0
+        return self.target_scale_.forward(X[_ANCHORS[change]].to_numpy(float))
 
     def _uncorrected(self, X: pd.DataFrame) -> np.ndarray:
         predicted = self.estimator_.predict(self._inputs(X)).astype(float)
         if self.target_scale_.name != "none":
             predicted = np.clip(predicted, *self.target_bounds_)
-        return self.target_scale_.inverse(predicted + self._anchor(X))
+        return self.target_scale_.inverse(predicted + self._anchor(X, self.change))
 
     def _principal_axes(self, values: np.ndarray) -> np.ndarray:
         standard = (values - self.filler_.mean) / self.filler_.spread
@@ -189,6 +219,11 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         if wanted < 1:
             count = np.searchsorted(np.cumsum(sizes**2), wanted * np.sum(sizes**2)) + 1
         return (axes[: int(count)] / self.filler_.spread).T
+
+
+def _label(name: str, scale: Scale, change: Change) -> str:
+    scaled = name if scale.name == "none" else f"{scale.name}({name})"
+    return scaled if change == "none" else f"{scaled} {change}"
 
 
 def _bounds(values: np.ndarray) -> tuple[Any, Any]:

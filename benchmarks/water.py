@@ -1,0 +1,126 @@
+"""Accuracy of the default `regress` and `forecast` on real rivers, and their time.
+
+The yardsticks are computed here with pandas and scikit-learn alone, on the same test rows.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import root_mean_squared_error
+
+import gspm
+from benchmarks.harness import DATA, GSPM, Row, run_measured
+
+WATER = DATA / "water"
+# File, station, date, BOD, and the BOD paper's eight inputs or their nearest equivalents.
+BOD = {
+    "Geum": (
+        "bod_geum/geum_main_stem.csv", "station", "date", "bod_mg_l",
+        ["ph", "ec_us_cm", "do_mg_l", "water_temp_c", "cod_mg_l", "ss_mg_l", "tn_mg_l", "tp_mg_l"],
+    ),
+    "Yuen Long": (
+        "bod_yuen_long/yuen_long.csv", "Station", "Dates", "5-Day Biochemical Oxygen Demand (mg/L)",
+        ["pH", "Conductivity (μS/cm)", "Dissolved Oxygen (mg/L)", "Water Temperature (°C)",
+         "Chemical Oxygen Demand (mg/L)", "Suspended solids (mg/L)",
+         "Total Kjeldahl Nitrogen (mg/L)", "Total Phosphorus (mg/L)"],
+    ),
+}  # fmt: skip
+CONDUCTIVITY = {"San Joaquin": "ec_san_joaquin", "Brandywine": "ec_brandywine"}
+EC, FLOW = "ec_us_cm", "discharge_m3_s"
+
+
+def _read(path: Path) -> pd.DataFrame:
+    """Read a table, indexed as gspm numbers its rows."""
+    table = pd.read_csv(path)
+    return table.set_axis(table.index + 2)
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    text = column.astype(str)
+    return pd.to_numeric(text.str.lstrip("<>")) / (1 + text.str.startswith("<", na=False))
+
+
+def _errors(result, X: pd.DataFrame, y: pd.Series, previous: pd.Series) -> dict[str, float]:
+    """Test RMSE of gspm and of the yardsticks, which train on all the other complete rows."""
+    ours = result.rows("test").set_index("row")["predicted"]
+    train = X.assign(y=y).drop(ours.index).dropna().index
+    test = X.loc[ours.index].fillna(X.loc[train].median())
+    peers = {
+        "linear": LinearRegression(),
+        "forest": RandomForestRegressor(200, min_samples_leaf=3, random_state=0, n_jobs=-1),
+    }
+    predicted = {name: m.fit(X.loc[train], y[train]).predict(test) for name, m in peers.items()}
+    predicted |= {"gspm": ours, "persistence": previous[ours.index].fillna(y[train].mean())}
+    errors = {name: root_mean_squared_error(y[ours.index], p) for name, p in predicted.items()}
+    return errors | {"coverage": result.interval["coverage"]}
+
+
+def bod_errors(river: str) -> dict[str, float]:
+    file, station, date, target, inputs = BOD[river]
+    table = _read(WATER / file).sort_values(date, kind="stable")
+    y = _numbers(table[target])
+    previous = y.groupby(table[station]).ffill().groupby(table[station]).shift()
+    result = gspm.regress(WATER / file, target=target, inputs=inputs, date=date)
+    return _errors(result, table[inputs].apply(_numbers), y, previous)
+
+
+def conductivity_errors(river: str) -> dict[str, float]:
+    path = WATER / CONDUCTIVITY[river] / "monthly.csv"
+    table = _read(path)
+    lags = {f"ec{lag}": table[EC].ffill().shift(lag) for lag in (1, 2, 3, 4)}
+    lags |= {f"flow{lag}": table[FLOW].shift(lag) for lag in (0, 1, 2)}
+    result = gspm.forecast(path, target=EC, date="date", concurrent=[FLOW])
+    return _errors(result, pd.DataFrame(lags), table[EC], lags["ec1"])
+
+
+def _row(work: str, errors: dict[str, float], rival: str, target: float | None = None) -> Row:
+    gain = 1 - errors["gspm"] / errors[rival]
+    return Row(
+        work,
+        f"RMSE {errors['gspm']:.3g}; 90 % intervals hold {errors['coverage']:.0%}",
+        ", ".join(f"{name} {errors[name]:.3g}" for name in ("persistence", "linear", "forest")),
+        f"{gain:.1%} under {rival}",
+        f"{target:.0%}" if target else "",
+        gain >= target if target else None,
+    )
+
+
+def _mean_row(work: str, errors: dict[str, dict[str, float]], rival: str) -> Row:
+    gain = float(np.mean([1 - river["gspm"] / river[rival] for river in errors.values()]))
+    return Row(work, "", "", f"{gain:.1%} under {rival}", "5%", gain >= 0.05)
+
+
+def _times() -> list[Row]:
+    """Whole default commands, figures and report included, on the first 1,000 rows."""
+    file, _, date, target, _ = BOD["Yuen Long"]
+    daily = ["--target", EC, "--date", "date", "--concurrent", "discharge_ft3_s"]
+    commands = {
+        "regress": (file, ["--target", target, "--date", date]),
+        "forecast": ("ec_brandywine/daily.csv", daily),
+    }
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        for command, (file, flags) in commands.items():
+            table = Path(name) / f"{command}.csv"
+            pd.read_csv(WATER / file, nrows=1_000).to_csv(table, index=False)
+            arguments = [*GSPM, command, table, *flags, "--quiet", "-o", Path(name) / command]
+            seconds, _ = run_measured(arguments)
+            work = f"Default `gspm {command}`, 1,000 rows"
+            rows.append(Row(work, f"{seconds:.1f} s", target="30 s", met=seconds < 30))
+    return rows
+
+
+def measure() -> list[Row]:
+    bod = {river: bod_errors(river) for river in BOD}
+    conductivity = {river: conductivity_errors(river) for river in CONDUCTIVITY}
+    return [
+        *(_row(f"BOD, {river}", errors, "forest") for river, errors in bod.items()),
+        _mean_row("BOD, mean of the rivers", bod, "forest"),
+        *(_row(f"Conductivity, {r}", e, "persistence", 0.1) for r, e in conductivity.items()),
+        _mean_row("Conductivity, mean of the rivers", conductivity, "linear"),
+        *_times(),
+    ]
