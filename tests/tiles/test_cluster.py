@@ -19,6 +19,8 @@ from gspm.tiles import MemoryArray, Runner, Store
 
 distributed = pytest.importorskip("distributed")
 
+SAMPLE = Path(__file__).parents[2] / "sample_data" / "springs"
+
 
 @pytest.fixture(scope="module")
 def scheduler(tmp_path_factory):
@@ -76,12 +78,23 @@ def test_a_cluster_gives_the_local_result_though_a_worker_dies(scheduler, tmp_pa
 
 
 def test_the_command_writes_the_same_files_on_a_cluster(scheduler, gspm_cli, tmp_path):
-    dem = Path(__file__).parents[2] / "sample_data" / "springs" / "dem.tif"
+    dem = SAMPLE / "dem.tif"
     gspm_cli("terrain", dem, "-o", tmp_path / "here")
     gspm_cli("terrain", dem, "-o", tmp_path / "there", "--scheduler", scheduler)
     for name in STANDARD_FACTORS:
         here, there = (tmp_path / place / f"{name}.tif" for place in ("here", "there"))
         assert here.read_bytes() == there.read_bytes(), name
+
+
+def test_a_map_is_the_same_on_a_cluster(scheduler, gspm_cli, tmp_path):
+    study = tmp_path / "study.toml"
+    study.write_text('models = ["anfis", "logistic"]\ncross_validation = []\n')
+    inputs = study, "--dem", SAMPLE / "dem.tif", "--points", SAMPLE / "springs.geojson"
+    inputs += "--distance", SAMPLE / "faults.geojson", "--categorical", SAMPLE / "land_use.tif"
+    gspm_cli("map", *inputs, "-o", tmp_path / "here")
+    gspm_cli("map", *inputs, "-o", tmp_path / "there", "--scheduler", scheduler)
+    for name in ("potential.tif", "classes.tif", "models/anfis/potential.tif"):
+        assert (tmp_path / "here" / name).read_bytes() == (tmp_path / "there" / name).read_bytes()
 
 
 def test_an_error_on_a_worker_reaches_the_caller_as_it_is(scheduler):
