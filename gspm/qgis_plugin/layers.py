@@ -47,7 +47,7 @@ def vector_file(
     # gspm names a factor after its file, so the copy keeps the name that the original would give.
     name = inner_name or (path.stem if path else layer.name())
     folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
-    copy = folder / (re.sub(r'[<>:"/\\|?*\x00-\x1f]+', "_", name)[:60] + ".gpkg")
+    copy = folder / (re.sub(r'[<>:"/\\|?*;!\x00-\x1f]+', "_", name)[:60] + ".gpkg")
     _write(features, copy, context)
     return copy
 

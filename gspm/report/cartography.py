@@ -48,9 +48,8 @@ class Panel:
 def single_map(view: View, panel: Panel) -> Figure:
     """A map across the page, with its legend on the right."""
     scale = min((WIDTH - MARGIN - GAP - SIDE_LEGEND) / view.width, LARGEST_HEIGHT / view.height)
-    # Beside a very low map, the label of a northing reaches above the frame.
     box = Box(
-        MARGIN, 0.1 if view.height * scale > 1.5 else 0.4, view.width * scale, view.height * scale
+        MARGIN, 0.1, view.width * scale, view.height * scale
     )
     left = max(box.right, 3.2) + GAP
     title = wrap(panel.title, 24, 3)
@@ -117,6 +116,7 @@ def _draw_map(sheet: Sheet, view: View, box: Box, panel: Panel, label_northings:
         y = box.top + (view.north - value) * scale
         sheet.line([box.left - 0.03, box.left], [y, y])
         if label_northings:
+            y = max(y, text_width([label], size) / 2 + 0.03)  # on the sheet, however low the map
             sheet.text(box.left - 0.05, y, label, size, ha="right", va="center", rotation=90)
 
 

@@ -64,7 +64,7 @@ def test_only_selected_points_are_used(runs):
 def test_memory_layers_become_factors_and_plain_files_are_not_copied(runs):
     results = runs["map"]["results"]
     factors = [path.stem for path in Path(results["OUTPUT"], "factors").glob("*.tif")]
-    assert "my _faults_; 단층_distance" in factors
+    assert "my _faults_ 단층_distance" in factors
     assert str(SAMPLE / "springs" / "geology.geojson") in summary_of(runs["map"])["inputs"]
     assert Path(results["REPORT"]).exists() and Path(results["PROJECT"]).exists()
 
