@@ -1,10 +1,9 @@
-"""Make the simulated tables in quality/, and the index of each. No value here was measured.
+"""Make the simulated tables in quality/, and a rated index of each. No value here was measured.
 
 Run it with: python sample_data/make_quality.py
 """
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,6 @@ from gspm import quality_index
 from gspm.io.table_writer import write_table
 
 FOLDER = Path(__file__).with_name("quality")
-WORKFLOWS = Path(__file__).parent.parent / "workflows"
 
 
 def significant(values: np.ndarray, digits: int = 3) -> list[float]:
@@ -92,11 +90,10 @@ def river(random: np.random.Generator, visits: int = 26) -> pd.DataFrame:
 
 def main() -> None:
     random = np.random.default_rng(2006)
-    tables = {"groundwater": (groundwater(random), "wqi"), "river": (river(random), "wqi-rated")}
-    for name, (table, workflow) in tables.items():
-        write_table(table, FOLDER / f"{name}.csv")
-        with TemporaryDirectory() as scratch:
-            index = quality_index(WORKFLOWS / f"{workflow}.toml", output=Path(scratch, name)).index
+    for name, table in (("groundwater", groundwater(random)), ("river", river(random))):
+        path, ratings = FOLDER / f"{name}.csv", FOLDER / f"{name}_ratings.toml"
+        write_table(table, path)
+        index = quality_index(path, index="rated", standard=ratings).index
         decimals = dict.fromkeys(index.filter(regex="^subindex_|^wqi$"), 2)
         write_table(index.round(decimals), FOLDER / f"{name}_index.csv")
 

@@ -23,7 +23,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     """
     header = [_field(name) for name in frame.columns]
     columns = [_distinct_fields(column) for _, column in frame.items()]
-    texts = [header, *(fields for _, fields in columns)]
+    texts: list[Any] = [header, *(fields for _, fields in columns)]
     encoding = "ascii" if all("".join(fields).isascii() for fields in texts) else "utf-8-sig"
     with Path(path).open("w", encoding=encoding, newline="") as file:
         file.write(",".join(header) + "\n")

@@ -100,10 +100,7 @@ def series_figure(result: QualityResult) -> tuple[Figure, str]:
     dated = result.index.dropna(subset=["date", "wqi"])
     stations = dated["station"].nunique() if "station" in dated else 0
     figure, axes = new_figure()
-    if 1 < stations <= _MAX_SERIES:
-        parts = list(dated.groupby("station"))
-    else:
-        parts = [("", dated)]
+    parts = list(dated.groupby("station")) if 1 < stations <= _MAX_SERIES else [("", dated)]
     step, step_name = _step([part["date"] for _, part in parts], pooled=stations > _MAX_SERIES)
     lines = []
     for (_, part), colour in zip(parts, distinct_colours(len(parts)), strict=True):

@@ -1,6 +1,7 @@
 """What `quality_index` returns, and its report is drawn from."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -38,14 +39,14 @@ class QualityResult:
     @property
     def headline(self) -> str:
         """The result in a few sentences."""
-        facts, direction = self.summary, f"{self.scale.better.capitalize()} is better."
-        wqi, driver = facts["wqi"], facts["driver"]
-        if facts["results"] == 1:
-            drove = f" It is driven by {driver}." if driver else ""
-            return f"The {self.name} index is {wqi['median']:.1f}: {facts['class']}. {direction}{drove}"
-        drove = f" The most frequent driver is {driver}." if driver else ""
-        return (
-            f"The {self.name} index has a median of {wqi['median']:.1f} ({facts['class']}) over "
-            f"{facts['results']:,} results, from {wqi['minimum']:.1f} to {wqi['maximum']:.1f}. "
-            f"{direction}{drove}"
-        )
+        wqi, results, name, driver = itemgetter("wqi", "results", "class", "driver")(self.summary)
+        if results == 1:
+            finding, cause = f"is {wqi['median']:.1f}: {name}", "It is driven by"
+        else:
+            cause = "The most frequent driver is"
+            finding = (
+                f"has a median of {wqi['median']:.1f} ({name}) over {results:,} results, "
+                f"from {wqi['minimum']:.1f} to {wqi['maximum']:.1f}"
+            )
+        headline = f"The {self.name} index {finding}. {self.scale.better.capitalize()} is better."
+        return f"{headline} {cause} {driver}." if driver else headline

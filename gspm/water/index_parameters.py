@@ -156,14 +156,12 @@ def recognise(name: str, unit: str = "") -> Quantity:
     """
     stem, own_unit = split_unit(name)
     unit = unit or own_unit
-    words = _words(stem)
-    parameter, form, rank = _look_up(words)
+    parameter, form, rank = _look_up(_words(stem))
     if parameter is None and "(" in stem:
-        # "Iron (Fe)" says one thing twice. Other words in brackets may be an unknown unit.
+        # Unknown words in brackets may be a unit, which must then fail to convert.
         outside, _, inside = stem.partition("(")
         parameter, form, rank = _look_up(_words(outside))
-        if parameter and _look_up(_words(inside))[0] is not parameter:
-            unit = unit or inside.rstrip(") ")
+        unit = unit or (inside.rstrip(") ") if parameter else "")
     if parameter is None:
         return Quantity(stem, None, unit)
     if parameter.name == "oxygen" and re.search("%|sat|pct|percent", unit.casefold()):
@@ -189,14 +187,25 @@ def _look_up(words: str) -> tuple[Parameter | None, str, int]:
     if found := re.fullmatch(r"([np]) (n[oh][234]|po4)", words):  # "N-NO3"
         candidates.append((found[2], found[1]))
     for name, form in candidates:
-        folded = fold(name)
-        if parameter := _BY_SPELLING.get(folded) or _plural(folded):
-            return parameter, form or (folded if folded in parameter.forms else ""), 0
+        if spellings := _spellings(name):
+            parameter = _BY_SPELLING[spellings[0]]
+            formula = next((one for one in spellings if one in parameter.forms), "")
+            return parameter, form or formula, 0
         for pattern, stands_for in _STAND_INS.items():
-            if pattern.fullmatch(folded):
+            if pattern.fullmatch(fold(name)):
                 return PARAMETERS[stands_for], form, 2
     return None, "", 0
 
 
-def _plural(folded: str) -> Parameter | None:
-    return _BY_SPELLING.get(folded.removesuffix("s")) if len(folded) > 5 else None
+def _spellings(name: str) -> list[str]:
+    """Return the known spelling that a name is, or the two of a name such as "iron fe"."""
+    whole, words = fold(name), name.replace(" as ", " ").split()
+    singular = whole.removesuffix("s") if len(whole) > 5 else whole
+    halves = (
+        [fold("".join(words[:cut])), fold("".join(words[cut:]))] for cut in range(1, len(words))
+    )
+    for parts in ([whole], [singular], *halves):
+        first, *others = (_BY_SPELLING.get(part) for part in parts)
+        if first and all(other is first for other in others):
+            return parts
+    return []

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gspm import journal
+from gspm.io.tables.layout import list_rows
 from gspm.water.index_classes import ClassScale, class_names
 from gspm.water.index_columns import SUBINDEX_PREFIX
 from gspm.water.index_formulas import ccme_index, weighted_mean
@@ -107,6 +108,9 @@ def period_index(
 def _groups(samples: pd.DataFrame, period: str) -> np.ndarray:
     if period == "sample":
         return np.arange(len(samples))
+    for label in ("station", "date") if period in _FREQUENCIES else ("station",):
+        if label in samples and (unknown := samples[label].isna()).any():
+            journal.warn(f"No {label} in {list_rows(samples.index[unknown])}: grouped apart.")
     keys = [samples["station"]] if "station" in samples else [np.zeros(len(samples))]
     if period in _FREQUENCIES:
         keys.append(samples["date"].dt.to_period(_FREQUENCIES[period]))

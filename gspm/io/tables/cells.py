@@ -17,7 +17,7 @@ _GAPS = (
 MISSING = frozenset(_GAPS.split())
 _FILLER = re.compile(r"[-–—_*]*")
 _NON_DETECT = re.compile(
-    r"<?(?:b\.?d\.?l?\.?|n\.?d\.?|n/d|bl[dq]|bql|[mr]?dl|rl|lo[dqr]|no[nt]-?detect(?:ed|able)?"
+    r"[<*]?(?:present<ql|b\.?d\.?l?\.?|n\.?d\.?|n/d|bl[dq]|bql|[mr]?dl|rl|lo[dqr]|no[nt]-?detect(?:ed|able)?"
     r"|belowdetection(?:limit)?|불검출|정량한계미만|未检出)"
 )
 ZERO_WORDS = frozenset({"nil", "absent"})
@@ -28,7 +28,7 @@ NUMBER = re.compile(
 _DATE_LIKE = re.compile(
     r"\d{1,4}[-/.년年]\d{1,2}(?:[-/.월月].*)?|\d\d?[-/]\d{4}|\d\d?:\d\d.*|\d{0,2}[-/.]?"
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/.,]*\d[-\d,:/apm]*"
-    r"|[nsew]?-?\d+[°º].*\d.*"
+    r"|[nsew]?-?\d+[°º].*\d.*|\d+[.,]\d+[°º]?[nsew]"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
 

@@ -84,6 +84,17 @@ def _split_clock(text: str) -> tuple[str, str]:
     return text[:start], text[start:]
 
 
+def _logger_stamps(cells: np.ndarray) -> np.ndarray | None:
+    """Read ISO times in one call, if all are such: a logger's million are all different."""
+    if not (found := re.fullmatch(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d(:\d\d)?", str(cells[0]))):
+        return None
+    pattern = f"%Y-%m-%d{found[1]}%H:%M{':%S' if found[2] else ''}"
+    try:
+        return pd.to_datetime(cells, format=pattern, cache=False).to_numpy("datetime64[us]")
+    except ValueError:
+        return None
+
+
 @dataclass
 class DateReader:
     """Reads one column of dates."""
@@ -97,11 +108,10 @@ class DateReader:
         if pd.api.types.is_datetime64_any_dtype(self.column):
             return self.column.dt.tz_localize(None).astype("datetime64[us]")
         codes, distinct = pd.factorize(self.column.to_numpy(), use_na_sentinel=False)
-        texts = [cell_text(cell) for cell in distinct]
         if self.options.date_format:
-            stamps = self._by_format(texts, self.options.date_format)
-        else:
-            days, clocks = zip(*map(_split_clock, texts), strict=True)
+            stamps = self._by_format(list(map(cell_text, distinct)), self.options.date_format)
+        elif (stamps := _logger_stamps(distinct)) is None:
+            days, clocks = zip(*map(_split_clock, map(cell_text, distinct)), strict=True)
             stamps = self._days(np.array(days, object)) + self._clocks(np.array(clocks, object))
         return pd.Series(stamps[codes], self.column.index, name=self.column.name)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,14 @@ from gspm.io.tables.sheets import SAMPLE_ROWS, Sheet, too_many_fields
 
 Row = Sequence[Any]
 
-_RDB_FORMAT = re.compile(r"\d*[sdn]", re.IGNORECASE)
+_RULE = re.compile(r"\d+[sdn]|[-–=:]+|[(\[]-[)\]]")
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count"
-    r"|s\.?d|st(?:andar)?d\.? ?dev(?:iation)?|summe|gesamt|合计|合計|합계|평균|итого)[.:]?"
-    r"|(?:who|bis)\b.*(?:limit|standard|guideline|\d{4}).*|who|bis"
+    r"|s\.?d|st(?:andar)?d\.? ?dev(?:iation)?|summe|gesamt|合计|合計|합계|평균|итого)[.:]?",
+    re.IGNORECASE,
+)
+_LIMITS = re.compile(
+    r"(?:who|bis)(?:\W+(?:\d{4}|limit|standard|guideline|permissible|acceptable|desirable).*)?"
     r"|(?:permissible|acceptable|desirable) limits?.*",
     re.IGNORECASE,
 )
@@ -112,40 +116,59 @@ def _value_columns(rows: list[Row]) -> list[int]:
     ]
 
 
-def _is_units_row(row: Row) -> bool:
+def _is_rule(row: Row) -> bool:
+    """Tell a row of dashes, or USGS RDB's row of field widths such as "15s"."""
     texts = [text for text in map(cell_text, row) if text]
-    if all(_RDB_FORMAT.fullmatch(text) for text in texts):
-        return any(len(text) > 1 for text in texts)
-    # "EC (mg/L)" is a name, and "mg/L" a unit.
-    units = sum(map(is_unit, texts))
+    return bool(texts) and len(row) > 1 and all(_RULE.fullmatch(text) for text in texts)
+
+
+def _is_units_row(row: Row) -> bool:
+    units = sum(is_unit(cell_text(cell)) for cell in row)
     return not any(map(is_value, row)) and units > 0 and 3 * units >= sum(map(is_word, row))
 
 
 def _find_header(top: dict[int, Row], filled: pd.DataFrame, file: str) -> int:
-    """Choose the row with the most distinct names; of several, the one with data under it."""
-    rows = {number: row for number, row in top.items() if not _is_units_row(row)} or top
+    """Return the row of names, which must have a word over some column of values."""
+    rows = _without_units(top)
     counts = Counter(i for row in rows.values() for i, cell in enumerate(row) if cell != "")
     used = [position for position, count in counts.items() if count > 0.3 * len(rows)]
-    following = dict(zip(rows, list(rows.values())[1:], strict=False))
-
-    def score(number: int) -> tuple[int, int]:
-        names = {cell_text(rows[number][i]) for i in used if is_word(rows[number][i])}
-        return len(names), sum(map(is_value, following.get(number, ())))
-
-    best = max(following or rows, key=score, default=None)
-    if best is not None:
-        best = next(number for number in rows if rows[number] == rows[best])
+    if rows:
+        tied = _most_names(rows, used)
+        following = dict(pairwise(rows))
+        # Export details such as "Author,Kim" tie with a narrow header, but no data follows them.
+        best = max(tied, key=lambda n: sum(map(is_value, rows.get(following.get(n, 0), ()))))
+        best = next(number for number in tied if rows[number] == rows[best])
         valued = _value_columns([row for number, row in rows.items() if number > best])
         if not valued or any(is_word(rows[best][position]) for position in valued):
-            return (
-                best if valued else min(best, *(n for n in rows if score(n)[0] == score(best)[0]))
-            )
+            return best if valued else tied[0]
     above = filled.index[filled.index < min(top, default=np.inf)]
     if len(above) and sum(filled.loc[above[-1]] != "") >= len(used):
         return int(above[-1])  # "# x,y,rain", as NumPy writes a header
     raise InputError(
         f"{file}: no row of column names was found above the data. Add one, or give --header-row."
     )
+
+
+def _without_units(top: dict[int, Row]) -> dict[int, Row]:
+    """Leave out rules, and units rows. "K,m,C" is one only under as many names."""
+    kept: dict[int, Row] = {}
+    words_above = 0
+    for number, row in top.items():
+        words = sum(map(is_word, row))
+        if not (_is_rule(row) or (words_above >= max(2, words - 1) and _is_units_row(row))):
+            kept[number] = row
+        words_above = words
+    return kept
+
+
+def _most_names(rows: dict[int, Row], used: list[int]) -> list[int]:
+    """Return the rows with the most distinct words. The last row cannot head anything."""
+    names = {
+        number: len({cell_text(row[i]) for i in used if is_word(row[i])})
+        for number, row in list(rows.items())[: max(1, len(rows) - 1)]
+    }
+    most = max(names.values())
+    return [number for number, count in names.items() if count == most]
 
 
 def _column_names(
@@ -162,8 +185,10 @@ def _column_names(
     for number, row in list(below.items())[:2]:
         texts = [" ".join(cell_text(cell).split()) for cell in row]
         pairs = list(zip(names, texts, strict=True))
-        if all(_RDB_FORMAT.fullmatch(text) for text in texts if text) and _is_units_row(row):
-            journal.note(f"{file}: skipped row {number} (the field widths of USGS RDB).")
+        if _is_rule(row):
+            journal.note(f"{file}: skipped row {number} (field widths or dashes).")
+        elif _LIMITS.fullmatch(next(filter(None, texts), "")):
+            journal.note(f"{file}: skipped row {number} (a standard's limits).")
         elif valued and _is_units_row(row):
             names = [_with_unit(name, text) for name, text in pairs]
             journal.note(f"{file}: row {number} holds units, which were added to the names.")
@@ -196,34 +221,30 @@ def _repeats(body: pd.DataFrame, header_rows: list[pd.Series]) -> pd.Index:
 def _footer_rows(body: pd.DataFrame, valued: list[int]) -> pd.Index:
     """Find the footnotes and summary rows under the data."""
     tail = body.iloc[1:].iloc[-SAMPLE_ROWS:]
-    rows = tail.to_numpy().tolist()
-    end = len(rows)
-    while end and _is_footer(
-        rows[end - 1], valued, after_gap=_after_gap(body, tail.index[end - 1])
-    ):
+    # What an empty row parts from the data above is likelier to be a note.
+    steps = np.diff(body.index[-len(tail) - 1 :])
+    after_gap = np.cumsum(steps > 1) > 0
+    rows, end = tail.to_numpy().tolist(), len(tail)
+    while end and _is_footer(rows[end - 1], valued, after_gap[end - 1]):
         end -= 1
     return tail.index[end:]
 
 
-def _after_gap(body: pd.DataFrame, number: int) -> bool:
-    """Tell whether an empty row stands between this row and the bulk of the table."""
-    middle = len(body) // 2
-    return bool(number - body.index[middle] > body.index.get_loc(number) - middle >= 0)
-
-
 def _is_footer(row: Row, valued: list[int], after_gap: bool) -> bool:
-    texts = [text for text in map(cell_text, row) if text]
-    if not texts or _SUMMARY.fullmatch(texts[0]):
+    texts = {position: text for position, cell in enumerate(row) if (text := cell_text(cell))}
+    first, opening = next(iter(texts.items()), (0, ""))
+    if not opening or _SUMMARY.fullmatch(opening) or _LIMITS.fullmatch(opening):
         return True
-    first = next(position for position, cell in enumerate(row) if cell_text(cell))
-    if not is_word(row[first]):
+    if not is_word(opening):
         return False
-    labelled = texts[0].endswith(":") or (after_gap and first in valued and len(texts) <= 2)
-    if any(is_value(row[position]) for position in valued) or (not valued and len(texts) > 1):
-        return labelled
+    if opening.endswith(":") or (first in valued and ": " in opening):
+        return True
+    results = [position for position in valued if position in texts and not is_word(row[position])]
+    if results or (not valued and len(texts) > 1):
+        return False
     # A station with no results is a row of data; a sentence is not.
-    prose = len(texts[0].split()) > 3 or bool(re.search(r"[:=©]|^\*", texts[0]))
-    return labelled or prose or (len(row) > 1 and (after_gap or first in valued))
+    prose = len(opening.split()) > 3 or bool(re.search(r"[:=©]|^\*", opening))
+    return prose or (len(row) > 1 and (after_gap or first in valued))
 
 
 def _check_width(body: pd.DataFrame, sheet: Sheet, header: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gspm import journal
-from gspm.errors import InputError
+from gspm.errors import InputError, LimitError
 from gspm.io.tables.cells import is_non_detect, squeeze
 from gspm.io.tables.layout import distinct_names, list_rows
 from gspm.io.tables.names import fold
@@ -20,16 +20,19 @@ from gspm.io.tables.units import ratio
 if TYPE_CHECKING:
     from gspm.io.tables.table import Table
 
+MAX_PARAMETERS = 3_000
+MAX_CELLS = 100_000_000
 _RESULT_ROLES = "unit fraction speciation condition detection_limit detection_unit lower upper"
 
 
 @dataclass
 class Pivoted:
-    """The samples, and for each parameter its non-detects and the limits that came with it."""
+    """The samples and, for each parameter, its non-detects, limits and results in words."""
 
     frame: pd.DataFrame
     non_detects: dict[str, pd.Series] = field(default_factory=dict)
     limits: dict[str, pd.DataFrame] = field(default_factory=dict)
+    words: dict[str, pd.Series] = field(default_factory=dict)
 
 
 def long_columns(table: Table) -> tuple[str, str] | None:
@@ -46,30 +49,43 @@ def pivot(table: Table, parameter: str, value: str) -> Pivoted:
     """Give each parameter a column. A sample takes the row number of its first result."""
     table = table.select(_is_result(table, parameter))
     parameters, spellings = _codes(table.text(parameter), fold_case=True)
-    about_results = {parameter, value, *(table.role(role) for role in _RESULT_ROLES.split())}
-    others = [column for column in table.columns if column not in about_results]
-    samples, keys = _samples(table, others, parameters)
-    _, first = np.unique(samples, return_index=True)
-    kept = [
-        name for name in others if name in keys or _describes(table.frame[name], samples, first)
-    ]
-    frame = table.frame.iloc[first][kept]
+    frame, samples, keys = _sample_frame(table, (parameter, value), parameters)
+    if len(spellings) > MAX_PARAMETERS or len(spellings) * len(frame) > MAX_CELLS:
+        raise LimitError(
+            f"{table.name}: {len(frame):,} samples of {len(spellings):,} parameters are past the "
+            f"limit of {MAX_PARAMETERS:,} parameters and {MAX_CELLS:,} cells. Keep only the "
+            "parameters you need, or name the right columns with --long."
+        )
     results = _results(table, value).assign(sample=frame.index[samples])
     groups = [
         group
         for code, rows in results.groupby(parameters)
         for group in _comparable(spellings[code], rows)
     ]
-    names = distinct_names([*kept, *(name for name, _ in groups)], table.name)[len(kept) :]
+    names = distinct_names([*frame, *(name for name, _ in groups)], table.name)[frame.shape[1] :]
     pivoted, columns = Pivoted(frame), {}
     for name, (_, rows) in zip(names, groups, strict=True):
         columns[name] = _gather(name, rows, table, pivoted)
+        # "Cloudy" is a fair result for the weather. It is a fault only if numbers are asked for.
+        pivoted.words[name] = table.frame.loc[rows.index[rows["kind"] == Kind.WORDS], value]
     pivoted.frame = pd.concat([frame, pd.DataFrame(columns, frame.index)], axis=1)
     journal.note(
         f"{table.name}: pivoted {len(results):,} results in long format to {len(frame):,} "
         f"samples of {len(columns)} parameters, by {', '.join(keys) or 'order'} (--long)."
     )
     return pivoted
+
+
+def _sample_frame(
+    table: Table, pivoted: tuple[str, str], parameters: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
+    """Return what describes each sample, the sample of each result, and the key columns."""
+    about_results = {*pivoted, *(table.role(role) for role in _RESULT_ROLES.split())}
+    others = [column for column in table.columns if column not in about_results]
+    samples, keys = _samples(table, others, parameters)
+    _, first = np.unique(samples, return_index=True)
+    kept = [c for c in others if c in keys or _describes(table.frame[c], samples, first)]
+    return table.frame.iloc[first][kept], samples, keys
 
 
 def _codes(texts: pd.Series, fold_case: bool = False) -> tuple[np.ndarray, list[str]]:
@@ -150,13 +166,17 @@ def _side(condition: str) -> Kind:
 
 def _results(table: Table, value: str) -> pd.DataFrame:
     """Return each row's number, kind, unit and limits. A non-detect takes its stated limit."""
-    readings = table.readings(value)
+    readings = table.readings(value, allow_words=True)
     results = pd.DataFrame({"value": readings.values, "kind": readings.kinds}, table.frame.index)
     for role in ("unit", "fraction", "speciation"):
         results[role] = _role_text(table, role)
     for role in ("lower", "upper", "detection_limit"):
         column = table.role(role)
-        results[role] = table.readings(column).values if column else np.nan
+        results[role] = (
+            table.readings(column, allow_words=role == "detection_limit").values
+            if column
+            else np.nan
+        )
     codes, conditions = _codes(_role_text(table, "condition"))
     sides = np.array([_side(condition) for condition in conditions], dtype=np.int8)[codes]
     sides[readings.kinds == Kind.NON_DETECT] = Kind.BELOW

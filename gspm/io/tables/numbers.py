@@ -15,6 +15,7 @@ from gspm.io.tables.layout import list_rows
 from gspm.io.tables.options import TableOptions
 
 MISSING_CODES = (-999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -999999.0)
+_NUMBER_TYPES = (float, int, np.number, np.bool_)
 _MARK_NAMES = {".": "point", ",": "comma"}
 # "1,234" and "512.345" read both ways. "0,234", "1,23" and "1234,567" do not.
 _EITHER_WAY = re.compile(r"^[^\w\n]*[1-9]\d{0,2}([.,])\d{3}[^\w\n]*$", re.MULTILINE)
@@ -29,7 +30,7 @@ def _number_pattern(decimal: str, group: str) -> str:
 _VALID = {".": re.compile(_number_pattern(".", ",")), ",": re.compile(_number_pattern(",", "."))}
 _PROOF = {
     mark: re.compile(
-        rf"^[<> ]*(?!{_number_pattern(other, mark)} *$){_number_pattern(mark, other)} *$",
+        rf"^[<>]?(?!{_number_pattern(other, mark)}$){_number_pattern(mark, other)}$",
         re.MULTILINE,
     )
     for mark, other in (".,", ",.")
@@ -63,6 +64,8 @@ def proven_marks(texts: Iterable[str]) -> set[str]:
     (set(), {'.'}, {','})
     """
     joined = "\n".join(texts)
+    for space in " \u00a0\u202f":
+        joined = joined.replace(space, "")
     repeated = {".": r",\d{3}[,.]", ",": r"\.\d{3}[,.]"}
     return {
         mark
@@ -85,7 +88,7 @@ class NumberReader:
         codes, distinct = pd.factorize(column.to_numpy(), use_na_sentinel=False)
         values = np.full(len(distinct), np.nan)
         kinds = np.zeros(len(distinct), dtype=np.int8)
-        typed = np.array([isinstance(cell, float | int | np.number) for cell in distinct], bool)
+        typed = np.array([isinstance(cell, _NUMBER_TYPES) for cell in distinct], bool)
         values[typed] = distinct[typed]
         texts = [c if c.__class__ is str else cells.cell_text(c) for c in distinct[~typed]]
         values[~typed], kinds[~typed] = self._parse(texts, self._decimal_mark(texts, column))
@@ -93,9 +96,7 @@ class NumberReader:
         kinds[np.isnan(values) & (kinds == Kind.MEASURED)] = Kind.MISSING
         gaps = self._coded_gaps(distinct, values, str(column.name))
         values[gaps], kinds[gaps] = np.nan, Kind.MISSING
-        readings = Readings(values[codes], kinds[codes])
-        self._check(column, readings)
-        return readings
+        return Readings(values[codes], kinds[codes])
 
     def _decimal_mark(self, texts: list[str], column: pd.Series) -> str:
         if self.options.decimal:
@@ -114,8 +115,8 @@ class NumberReader:
             return mark
         if not doubtful:
             journal.note(f"{self.file}: {column.name!r} has both decimal points and commas.")
-            return "either"
-        row = column.index[column.to_numpy() == doubtful[0]][0]
+            return ".,"
+        row = next(row for row, cell in column.items() if doubtful[0] in str(cell).split("\n"))
         raise InputError(
             f"{self.file}: row {row} of {column.name!r} holds {doubtful[0].strip()!r}, where "
             f"the {_MARK_NAMES[doubtful[1]]} may mark decimals or thousands. "
@@ -144,8 +145,7 @@ class NumberReader:
             try:
                 values[position] = float(text)
             except ValueError:
-                marks = mark if self.options.decimal or mark != "either" else ".,"
-                values[position], kinds[position] = _parse_cell(texts[position], marks)
+                values[position], kinds[position] = _parse_cell(texts[position], mark)
         return values, kinds
 
     def _coded_gaps(self, distinct: np.ndarray, values: np.ndarray, name: str) -> np.ndarray:
@@ -166,15 +166,15 @@ class NumberReader:
         )
         return gaps
 
-    def _check(self, column: pd.Series, readings: Readings) -> None:
-        words = column[readings.kinds == Kind.WORDS]
-        if len(words):
-            text = cells.cell_text(words.iloc[0])[:40]
-            others = f" Nor is {list_rows(words.index[1:])}." if len(words) > 1 else ""
-            raise InputError(
-                f"{self.file}: row {words.index[0]} of {column.name!r} holds {text!r}, which is "
-                f"not a number.{others} Correct it or, if it marks a gap, give --missing {text!r}."
-            )
+
+def describe_words(words: pd.Series, file: str) -> str:
+    """Say which cells of a column of numbers are not numbers."""
+    text, others = cells.cell_text(words.iloc[0])[:40], words.index[1:]
+    also = f" Nor {'are' if len(others) > 1 else 'is'} {list_rows(others)}." if len(others) else ""
+    return (
+        f"{file}: row {words.index[0]} of {words.name!r} holds {text!r}, which is not a number."
+        f"{also} Correct it or, if it marks a gap, give --missing {text!r}."
+    )
 
 
 def _parse_cell(text: str, marks: str) -> tuple[float, Kind]:
@@ -226,8 +226,9 @@ def holds_numbers(column: pd.Series) -> bool:
     """Tell whether a column is mostly numbers, so that a stray word is an error in it."""
     if pd.api.types.is_numeric_dtype(column):
         return bool(column.notna().any())
-    filled = column[column.notna().to_numpy() & (column != "").to_numpy(bool, na_value=False)]
-    counts = filled.iloc[:: max(1, len(filled) // 500)].map(cells.cell_text).value_counts()
+    filled = column.to_numpy(object, na_value="")
+    filled = filled[filled != ""]
+    counts = pd.Series(map(cells.cell_text, filled[:: max(1, len(filled) // 500)])).value_counts()
     kinds = np.array([_parse_cell(text, ".,")[1] for text in counts.index])
     numbers = counts[kinds <= Kind.ABOVE].sum()
     return bool(numbers > 0 and numbers >= counts[kinds == Kind.WORDS].sum())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import charset_normalizer
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from gspm import journal
 from gspm.errors import InputError, LimitError, suggest
@@ -23,7 +23,7 @@ MAX_COLUMNS = 16_384
 SAMPLE_ROWS = 200
 # What spreadsheets and loggers write. Rarer code pages only win by accident on a short file.
 ENCODINGS = (
-    "ascii utf_8 utf_16 utf_16_le utf_32 cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 "
+    "ascii utf_8 utf_16 utf_32 cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 "
     "cp874 cp932 cp949 cp950 gb18030"
 )
 
@@ -58,17 +58,19 @@ def _read_workbook(path: Path, wanted: str | int | None) -> Sheet:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         name, others = _choose_sheet(workbook, wanted, path.name)
-        rows = _load(workbook, name).to_python(skip_empty_area=False)
+        can_merge = path.suffix.lower() != ".ods"
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=can_merge)
+        rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(
             f"{path.name}: not a readable workbook ({error}). Save it again as .xlsx or .csv."
         ) from None
+    # A station's name merged down its rows belongs to each of them.
+    for (top, left), (bottom, _) in (can_merge and sheet.merged_cell_ranges) or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
     cells = pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1), dtype=object)
     return Sheet(path.name, cells, other_sheets=others)
-
-
-def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _choose_sheet(
@@ -85,7 +87,10 @@ def _choose_sheet(
     shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if len(shown) < 2:
         return (shown or names)[0], ()
-    tops = {name: _load(workbook, name).to_python(nrows=50) for name in shown}
+    tops = {
+        name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=50)
+        for name in shown
+    }
     values = {
         name: sum(is_value(cell) for row in top for cell in row) for name, top in tops.items()
     }
@@ -106,14 +111,22 @@ def _decode(raw: bytes, file: str, encoding: str | None) -> str:
             return raw.decode(encoding)
         except UnicodeError as error:
             raise InputError(f"{file}: not {encoding} ({error}). Try another --encoding.") from None
-    match = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS.split()).best()
-    if match is None:
+    # A table is not prose, so no encoding is ruled out for looking untidy.
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS.split(), threshold=10)
+    match = min(matches, key=_rarity, default=None)
+    if match is None or re.search(r"[\x01-\x08]", str(match)[:1024]):
         raise InputError(
             f"{file}: not a text table. Save it as .csv or .xlsx, or name its --encoding."
         )
+    name = "cp1252" if "cp1252" in match.could_be_from_charset else match.encoding
     if not match.encoding.startswith(("ascii", "utf")):
-        journal.note(f"{file}: read as {match.encoding} text. --encoding overrides that.")
+        journal.note(f"{file}: read as {name} text. --encoding overrides that.")
     return str(match)
+
+
+def _rarity(match: charset_normalizer.CharsetMatch) -> tuple[bool, float]:
+    """Rank valid UTF-8 first. Ties go to cp1252, whose "µg" is also a Korean syllable."""
+    return match.encoding != "utf_8", match.chaos - 0.02 * ("cp1252" in match.could_be_from_charset)
 
 
 def _split_text(text: str, file: str, separator: str | None) -> Sheet:

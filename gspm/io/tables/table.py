@@ -16,6 +16,7 @@ from gspm.io.tables.numbers import (
     Kind,
     NumberReader,
     Readings,
+    describe_words,
     holds_numbers,
     proven_marks,
     substitute,
@@ -46,7 +47,9 @@ class Table:
     separator: str | None = None
     other_sheets: tuple[str, ...] = ()
     limits: dict[str, pd.DataFrame] = field(default_factory=dict)
+    # What pivoting would otherwise lose of each parameter's cells.
     _non_detects: dict[str, pd.Series] = field(default_factory=dict, repr=False)
+    _words: dict[str, pd.Series] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -89,13 +92,17 @@ class Table:
         texts = np.array([cell_text(cell) or None for cell in distinct.to_numpy(object)], object)
         return pd.Series(texts[codes], column.index, name=column.name, dtype=object)
 
-    def readings(self, name: str) -> Readings:
+    def readings(self, name: str, allow_words: bool = False) -> Readings:
         """Return a column's numbers as written, before censored results are replaced."""
         column = self.find(name)
         if column not in self._readings:
             reader = NumberReader(self.name, self.options, self.separator, self._decimal_marks)
             self._readings[column] = reader.read(self.frame[column])
-        return self._readings[column]
+        readings = self._readings[column]
+        words = self._words.get(column, self.frame[column][readings.kinds == Kind.WORDS])
+        if len(words) and not allow_words:
+            raise InputError(describe_words(words, self.name))
+        return readings
 
     def numbers(self, name: str) -> pd.Series:
         """Return a column as floats, with NaN for gaps and censored results replaced."""
@@ -137,6 +144,7 @@ class Table:
             options=self.options.model_copy(update={"long": False}),
             limits=pivoted.limits,
             _non_detects=pivoted.non_detects,
+            _words=pivoted.words,
         )
 
     @cached_property
