@@ -81,8 +81,11 @@ def _variable_lines(role: str, variables: tuple[Variable, ...]) -> Iterator[str]
         yield f"Name={_quoted(variable.name)}"
         yield f"Range=[{_row(variable.range)}]"
         yield f"NumMFs={len(variable.functions)}"
+        labels = [function.label for function in variable.functions]
         for k, function in enumerate(variable.functions, start=1):
-            yield f"MF{k}={_quoted(function.label)}:'{function.kind}',[{_row(function.parameters)}]"
+            # Other programs find a function by its label.
+            label = function.label if labels.count(function.label) == 1 else f"{function.label} {k}"
+            yield f"MF{k}={_quoted(label)}:'{function.kind}',[{_row(function.parameters)}]"
 
 
 def _row(numbers: tuple[float, ...]) -> str:

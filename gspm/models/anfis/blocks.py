@@ -37,7 +37,7 @@ class Scaling:
 
 
 def learn_scaling(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Scaling:
-    """Centre and scale each input, and fence off outliers that hide its link to the targets."""
+    """Centre and scale each input, and fence off outliers that swamp it and tell nothing."""
     share = weights / weights.sum()
     lowest, highest = X.min(axis=0), X.max(axis=0)
     low, high = lowest - REACH * (highest - lowest), highest + REACH * (highest - lowest)
@@ -46,9 +46,16 @@ def learn_scaling(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Sc
     first, last = ordered[tail], ordered[-1 - tail]
     floor, ceiling = first - REACH * (last - first), last + REACH * (last - first)
     for j in np.flatnonzero((last > first) & ((lowest < floor) | (highest > ceiling))):
-        fenced = np.clip(X[:, j], floor[j], ceiling[j])
-        if _link(fenced, targets, share) > _link(X[:, j], targets, share):
-            low[j], high[j] = floor[j], ceiling[j]
+        column = X[:, j]
+        usual = column[(floor[j] <= column) & (column <= ceiling[j])]
+        fences = (
+            usual.min() if lowest[j] < floor[j] else floor[j],
+            usual.max() if highest[j] > ceiling[j] else ceiling[j],
+        )
+        fenced = np.clip(column, *fences)
+        swamped = column.std() > 1.25 * fenced.std()
+        if swamped and _link(fenced, targets, share) > _link(column, targets, share):
+            low[j], high[j] = fences
     held = np.clip(X, low, high)
     offset = np.where(highest > lowest, share @ held, lowest)
     scale = np.sqrt(share @ (held - offset) ** 2)

@@ -19,7 +19,7 @@ from gspm.models.anfis.system import Premises
 LEAST_CURVATURE = 1e-3  # of the log loss; damps Newton's step on rows that are all but certain
 INTERCEPT_PENALTY = 1e-6
 POOLING = 8.0  # in degrees of freedom: how far an input's penalty is drawn to that of all inputs
-SETTLED = 0.5  # change in deviance, in units of the noise, at which re-solving stops
+SETTLED = 3e-4  # re-solving stops once the cost changes by less than this share
 MOST_ROUNDS = 25
 OVERSHOOT = 1.2
 STIFFENING = 4.0
@@ -139,17 +139,21 @@ class Solver:
         penalty[:, 0, -1] = solution.penalty[:, 0, -1]
         return penalty
 
-    def settle(self, premises: Premises, start: Solution | None = None) -> Solution:
+    def settle(
+        self, premises: Premises, start: Solution | None = None, loosening: float = 1.0
+    ) -> Solution:
         """Re-solve until the penalties, and for log odds the Newton steps, change nothing much.
 
-        A `start`, from other premises or other rows, saves rounds.
+        A `start`, from other premises or other rows, saves rounds. The penalties on its offsets
+        are divided by `loosening`.
         """
-        penalty = start.penalty if start else self.first_penalty(len(premises.antecedents))
+        penalty = start.penalty.copy() if start else self.first_penalty(len(premises.antecedents))
+        penalty[:, 1:] /= loosening
         outputs = start.outputs if start and start.rows is self.rows else None
         solution = self.solve(premises, penalty, outputs)
         for _ in range(MOST_ROUNDS if self.rows.logistic or self.ridge is None else 0):
-            previous, solution = solution, self.improve(premises, solution)
-            if abs(solution.deviance - previous.deviance) < SETTLED * self.noise(solution, 0):
+            before, solution = self.cost(solution), self.improve(premises, solution)
+            if abs(before - self.cost(solution)) <= SETTLED * before:
                 break
         return solution
 

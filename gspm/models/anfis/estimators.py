@@ -147,6 +147,9 @@ class ANFISRegressor(RegressorMixin, _ANFIS):
     search : {"premise", "all"}
         What an optimiser searches: the premises, with consequents solved for each candidate, or
         every parameter for the lowest RMSE, as the papers do.
+    polish : bool
+        After a search of premises, go on with hybrid learning until its checking error stalls.
+        Those epochs come on top of `max_evaluations`.
     init : {"kmeans", "fcm", "subtractive", "grid"}
         Where the first rules are placed.
     membership : {"gaussian", "bell", "triangular", "trapezoidal"}

@@ -10,6 +10,7 @@ from gspm.models.anfis.rows import Rows
 from gspm.models.anfis.system import Premises
 
 LONGEST_STEP = 2.0
+CONVINCING = 1.5  # standard errors
 
 
 @dataclass
@@ -54,11 +55,12 @@ def learn(
     """Train, and return the best epoch's model and each epoch's training and checking loss.
 
     The first epoch is the start. With `checking` rows the best epoch is theirs, and training stops
-    `patience` epochs after it.
+    `patience` epochs after it. An epoch must convincingly beat the start on them, since a few rows
+    are sure to favour some epoch by chance.
     """
     rows, step = solver.rows, StepRule(step_size)
     best, best_epoch, lowest = (premises, solution), 0, np.inf
-    losses = []
+    start, losses = best, []
     for epoch in range(epochs):
         if epoch:
             gradient = premise_gradient(rows, premises, solution)
@@ -67,11 +69,21 @@ def learn(
             solution = solver.improve(premises, solution)
         loss = judged = rows.loss(solution.deviance)
         if checking:
-            outputs = premises.evaluate(checking.blocks, solution.consequents)[1]
-            judged = checking.loss(checking.deviance(outputs))
+            judged = checking.loss(float(_deviances(checking, premises, solution).sum()))
         losses.append((loss, judged if checking else np.nan))
         if judged < lowest:
             best, best_epoch, lowest = (premises, solution), epoch, judged
         if checking and epoch - best_epoch >= patience:
             break
+    if checking and not _convincing(_deviances(checking, *start) - _deviances(checking, *best)):
+        best = start
     return *best, np.array(losses)
+
+
+def _deviances(rows: Rows, premises: Premises, solution: Solution) -> np.ndarray:
+    return rows.deviances(premises.evaluate(rows.blocks, solution.consequents)[1])
+
+
+def _convincing(gains: np.ndarray) -> bool:
+    """A paired test of the rows' gains, which one lucky outlier cannot pass."""
+    return gains.sum() > CONVINCING * np.linalg.norm(gains)

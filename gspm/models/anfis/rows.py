@@ -65,13 +65,16 @@ class Rows:
         return sigmoid(outputs) if self.logistic else outputs
 
     def deviance(self, outputs: np.ndarray) -> float:
-        """Return the weighted sum of squared errors, or of twice the log loss."""
+        return float(self.deviances(outputs).sum(dtype=float))
+
+    def deviances(self, outputs: np.ndarray) -> np.ndarray:
+        """Return each row's weight times its squared error, or times twice its log loss."""
         if self.logistic:
             wrong = outputs * (1 - 2 * self.block_targets)
             losses = 2 * (np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong))))
         else:
             losses = (outputs - self.block_targets) ** 2
-        return float((self.block_weights * losses).sum(dtype=float))
+        return self.block_weights * losses
 
     def loss(self, deviance: float) -> float:
         """Turn a deviance into the RMSE or the mean log loss."""

@@ -51,10 +51,12 @@ class Search:
         inputs = start.antecedents.shape[1]
         input_of = np.empty(len(start.sets), int)
         input_of[start.antecedents] = np.arange(inputs)
-        reach = _reach(start, PREMISE_REACH)
+        # A short search cannot explore hundreds of coordinates, and only blurs them by trying.
+        focus = min(1.0, self.max_evaluations / (2 * len(start.sets) * start.free))
+        reach = _reach(start, focus**0.5 * PREMISE_REACH)
         widths = start.width_numbers
         # A normal prior on the steps, firmer where few rows could be fitted by chance.
-        caution = 2 + 1500 / solver.rows.total
+        caution = np.repeat([1, focus], [inputs, reach.size]) * (2 + 1500 / solver.rows.total)
         problem = solver.linearise(solution.outputs)
 
         def decode(agent: np.ndarray) -> Premises:
@@ -66,7 +68,7 @@ class Search:
             solved = (
                 solver.solve_linearised(decode(a), solution.penalty, *problem) for a in agents
             )
-            surprises = caution * (agents**2).sum(axis=1, dtype=float)
+            surprises = (caution * agents**2).sum(axis=1)
             return np.array([*map(solver.cost, solved, surprises)])
 
         result = self._minimize(costs, inputs + reach.size, PREMISE_SPREAD)
@@ -80,8 +82,11 @@ class Search:
         data = rows.blocks, rows.block_targets, rows.block_weights, rows.logistic
         rules = start.antecedents, start.kinds, start.log_weights
         single = replace(start, sets=start.sets.astype(np.float32))
-        reach = _reach(single, JOINT_REACH)
-        leeway = solver.standard_errors(solution).astype(np.float32)
+        # With few rows a parameter, a lower RMSE is mostly noise fitted: keep nearer the start.
+        parameters = len(start.sets) * start.free + solution.consequents.size
+        trust = min(1.0, rows.total / (3 * parameters)) ** 0.5
+        reach = _reach(single, trust * JOINT_REACH)
+        leeway = (trust * solver.standard_errors(solution)).astype(np.float32)
         consequents = solution.consequents.astype(np.float32)
 
         width = rows.blocks.shape[2]

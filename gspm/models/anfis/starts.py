@@ -13,8 +13,8 @@ from gspm.models.anfis.system import HALF_HEIGHT, Premises, shaped_sets
 INITS = ("kmeans", "fcm", "subtractive", "grid")
 MOST_CONSEQUENTS = 2_500  # their normal equations take 50 MB, and time grows with the cube
 CLUSTERED_ROWS = 1_500
-WIDTH = 0.6
-WIDENING = 1.5
+WIDTH = 0.6  # the first sigma of k-means clusters, as a share of the gap between neighbours
+WIDENING, MOST_WIDENING = 1.6, 8
 
 
 @dataclass
@@ -35,30 +35,49 @@ class Layout:
             return premises, solver.settle(premises)
         count = self.n_rules or automatic_rules(rows.total, solver.terms)
         _check_size(count, solver.terms, "Lower n_rules, or use fewer inputs or order=0.")
-        centres, sigmas = self._clusters(rows.thinned(CLUSTERED_ROWS, rng), count, rng)
-        sigmas = np.broadcast_to(np.where(sigmas > 1e-3, sigmas, 1.0), centres.shape)
+        sample = rows.thinned(CLUSTERED_ROWS, rng)
+        if self.init != "kmeans":
+            return self._widen(solver, *self._joint_clusters(sample, count, rng))[:2]
+        centres, sigmas = _k_means(sample, np.ones(rows.inputs.shape[1]), count, rng)
+        premises, solution, factor = self._widen(solver, centres, sigmas)
+
+        # Rules are needed along the inputs whose slopes differ between them: cluster again there.
+        bending = (solution.coefficients[:, 1:, :-1] ** 2).sum(axis=(0, 1))
+        if solver.ridge is None and len(bending) > 1 and bending.any():
+            stretch = np.maximum((bending / bending.max()) ** 0.25, 0.1)
+            centres, sigmas = _k_means(sample, stretch, count, rng)
+            warm = solution if len(centres) == len(premises.antecedents) else None
+            other, solved, _ = self._widen(
+                solver, centres, sigmas * max(1, factor / WIDENING), warm
+            )
+            if solver.cost(solved, surprise=len(stretch)) < solver.cost(solution):
+                return other, solved
+        return premises, solution
+
+    def _widen(
+        self, solver: Solver, centres: np.ndarray, sigmas: np.ndarray, warm: Solution | None = None
+    ) -> tuple[Premises, Solution, float]:
+        """Make a rule of each cluster, and widen the sets for as long as the evidence rises.
+
+        Published widths suit a few inputs. With many, the product of memberships turns crisp.
+        """
+        sigmas = np.broadcast_to(np.where(sigmas > 1e-3, sigmas, 1.0), centres.shape).ravel()
         antecedents = np.arange(centres.size).reshape(centres.shape)
-
-        def widened(factor: float) -> Premises:
-            return self._premises(antecedents, centres.ravel(), factor * sigmas.ravel(), rows)
-
-        # Published widths suit a few inputs. With many, the product of memberships turns crisp,
-        # so the sets are widened for as long as the evidence rises.
-        best = solver.settle(widened(1))
-        factor = 1.0
-        while solver.ridge is None and factor < 8:
-            wider = solver.settle(widened(factor * WIDENING), best)
-            if solver.cost(wider) >= solver.cost(best):
+        premises = self._premises(antecedents, centres.ravel(), sigmas, solver.rows)
+        solution, factor = solver.settle(premises, warm), 1.0
+        while solver.ridge is None and factor < MOST_WIDENING:
+            widths = factor * WIDENING * sigmas
+            wider = self._premises(antecedents, centres.ravel(), widths, solver.rows)
+            # Wider sets differ less, so the same surface takes larger offsets.
+            solved = solver.settle(wider, solution, loosening=WIDENING**3)
+            if solver.cost(solved, surprise=2) >= solver.cost(solution):
                 break
-            best, factor = wider, factor * WIDENING
-        return widened(factor), best
+            premises, solution, factor = wider, solved, factor * WIDENING
+        return premises, solution, factor
 
-    def _clusters(
+    def _joint_clusters(
         self, rows: Rows, count: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        if self.init == "kmeans":
-            centres = k_means(rows.inputs, rows.weights, count, rng)
-            return centres, WIDTH * np.median(gaps(centres))
         # As in MATLAB's genfis, inputs and output are clustered together.
         inputs = rows.inputs.shape[1]
         points = np.column_stack([rows.inputs, rows.targets])
@@ -100,6 +119,14 @@ class Layout:
         sets = shaped_sets(centres, sigmas, self.kind).astype(rows.dtype)
         kinds = np.full(len(sets), self.kind)
         return Premises(antecedents, kinds, np.zeros(len(antecedents)), sets)
+
+
+def _k_means(
+    rows: Rows, stretch: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centres and sigmas of clusters found with each input multiplied by `stretch`."""
+    centres = k_means(rows.inputs * stretch, rows.weights, count, rng)
+    return centres / stretch, WIDTH * np.median(gaps(centres)) / stretch
 
 
 def automatic_rules(rows: float, terms: int) -> int:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from gspm.errors import InputError, suggest
 from gspm.models.anfis import hybrid
-from gspm.models.anfis.consequents import Solver
+from gspm.models.anfis.consequents import Solution, Solver
 from gspm.models.anfis.rows import Rows
 from gspm.models.anfis.search import SEARCHES, Search
 from gspm.models.anfis.starts import INITS, Layout
@@ -34,6 +34,7 @@ class Trainer(BaseEstimator):
         *,
         trainer: str = "hybrid",
         search: str = "premise",
+        polish: bool = False,
         init: str = "kmeans",
         membership: str = "gaussian",
         order: int = 1,
@@ -52,6 +53,7 @@ class Trainer(BaseEstimator):
         self.n_rules = n_rules
         self.trainer = trainer
         self.search = search
+        self.polish = polish
         self.init = init
         self.membership = membership
         self.order = order
@@ -108,36 +110,52 @@ class Trainer(BaseEstimator):
         layout = Layout(self.init, kind, self._given("n_rules"), self._given("n_sets"), self.radius)
         mode = "hybrid" if self.trainer == "hybrid" else self.search
         budget = self._given("max_evaluations") or DEFAULT_EVALUATIONS[mode]
-        if mode == "hybrid":
-            return self._learn(solver, layout, checking, budget, rng)
-        if checking:
-            raise InputError("Only trainer='hybrid' uses checking data. Leave out X_val and y_val.")
-        population = self._given("population") or int(np.clip(budget**0.5 / 2, 4, 50))
-        jobs = resolve_jobs(self.n_jobs)
-        search = Search(self.trainer, population, budget, self.trainer_options, jobs, rng)
+        if self.polish and mode == "all":
+            raise InputError("polish solves the consequents anew, so it needs search='premise'.")
+        if checking and mode != "hybrid" and not self.polish:
+            raise InputError("Only hybrid learning uses checking data. Leave out X_val and y_val.")
         if mode == "all":
-            return search.everything(solver, *layout.start(solver, rng))
+            return self._search(budget, rng).everything(solver, *layout.start(solver, rng))
+
         sample = replace(solver, rows=rows.thinned(PREMISE_ROWS, rng))
-        start, solution = layout.start(sample, rng)
-        premises, history = search.premises(sample, start, solution)
+        premises, solution = layout.start(sample, rng)
+        if mode == "hybrid":
+            premises, solution = self._descend(sample, premises, solution, checking, budget, rng)
+            lowest = np.minimum.accumulate(self.epoch_losses_[:, 0])
+            history = np.column_stack([np.arange(1, len(lowest) + 1), lowest])
+        else:
+            premises, history = self._search(budget, rng).premises(sample, premises, solution)
+        if mode == "premise" and self.polish:
+            epochs = DEFAULT_EVALUATIONS["hybrid"]
+            premises, solution = self._descend(sample, premises, solution, checking, epochs, rng)
+            solution = sample.settle(premises, solution)
+            spent, lowest = history[-1]
+            last = spent + len(self.epoch_losses_), min(lowest, sample.cost(solution))
+            history = np.vstack([history, last])
         return premises, solver.finish(premises, solution).consequents, history
 
-    def _learn(
+    def _search(self, budget: int, rng: np.random.Generator) -> Search:
+        population = self._given("population") or int(np.clip(budget**0.5 / 2, 4, 50))
+        jobs = resolve_jobs(self.n_jobs)
+        return Search(self.trainer, population, budget, self.trainer_options, jobs, rng)
+
+    def _descend(
         self,
         solver: Solver,
-        layout: Layout,
+        premises: Premises,
+        solution: Solution,
         checking: Rows | None,
         epochs: int,
         rng: np.random.Generator,
-    ) -> Trained:
-        rows = solver.rows.thinned(PREMISE_ROWS, rng)
+    ) -> tuple[Premises, Solution]:
+        """Run hybrid learning, with some rows set aside unless there is checking data."""
+        rows = solver.rows
         enough = self.validation_fraction * len(rows) >= FEWEST_CHECKING_ROWS
         if not checking and enough and epochs > 1:
             rows, checking = rows.split(self.validation_fraction, rng)
-        sample = replace(solver, rows=rows)
-        premises, solution, self.epoch_losses_ = hybrid.learn(
-            sample, *layout.start(sample, rng), checking, epochs, self.step_size, self.patience
+        solver = replace(solver, rows=rows)
+        start = solver.settle(premises, solution) if checking or self.polish else solution
+        trained, solved, self.epoch_losses_ = hybrid.learn(
+            solver, premises, start, checking, epochs, self.step_size, self.patience
         )
-        best = np.minimum.accumulate(self.epoch_losses_[:, 0])
-        history = np.column_stack([np.arange(1, len(best) + 1), best])
-        return premises, solver.finish(premises, solution).consequents, history
+        return (premises, solution) if trained is premises else (trained, solved)
