@@ -126,7 +126,7 @@ def _inputs(blocks: _Blocks) -> list[Block]:
         *blocks.table("subsets", "The best linear subset of each size, by Mallows' Cp."),
         *blocks.table(
             "combinations",
-            "Input combinations ranked by MARS. The widest, or for a forecast the best subset, "
+            "Input combinations ranked by MARS. The widest, or for a forecast the near lags, "
             "is preferred unless another beats it clearly in every fold.",
         ),
         *blocks.table("importance", "Importance of the preferred inputs to MARS."),
@@ -239,7 +239,7 @@ def _sensitivity(blocks: _Blocks) -> list[Block]:
         *blocks.figure(
             over_time.perturbations,
             "The change in the recommended model's mean prediction when one input moves by two "
-            f"standard deviations.{dots}",
+            f"standard deviations, down to its least training value at most.{dots}",
         ),
         *blocks.table("perturbations", "The changes that shift a station's class.", _class_shifts),
     ]

@@ -66,7 +66,8 @@ def series(result: WaterResult) -> Figure:
         if in_time(result):
             axes.fill_between(x, rows["lower"], rows["upper"], alpha=0.2, linewidth=0, label=label)
         else:
-            axes.vlines(x, rows["lower"], rows["upper"], alpha=0.25, linewidth=0.8, label=label)
+            width = np.clip(300 / len(rows), 0.5, 5)
+            axes.vlines(x, rows["lower"], rows["upper"], alpha=0.25, linewidth=width, label=label)
         style = "-" if in_time(result) else "."
         axes.plot(x, rows["predicted"], style, color=ACCENT, label=result.recommended)
         _scale_axis(axes, rows["observed"])
@@ -186,10 +187,7 @@ def perturbations(result: WaterResult) -> Figure | None:
     sizes = table["change"].abs()
     inputs = sizes.groupby(table["input"]).mean().nlargest(_MOST_BARS).index
     groups = sizes.groupby(table["group"]).mean().nlargest(12).index.sort_values()
-    labels, title = (
-        [shorten(name, 30) for name in inputs],
-        f"Change in {shorten(result.target, 40)}",
-    )
+    labels, title = [shorten(name, 30) for name in inputs], f"Change in {result.target}"
     if len(groups) == 1:
         figure, axes = new_figure(height=1.0 + 0.25 * len(inputs))
         for deviations, rows in table.set_index("input").groupby("deviations"):
@@ -197,7 +195,7 @@ def perturbations(result: WaterResult) -> Figure | None:
             axes.barh(places, rows["change"][inputs], 0.38, label=f"{deviations:+} SD")
         axes.axvline(0, color=INK, linewidth=0.6)
         axes.set_yticks(range(len(inputs)), labels)
-        axes.set(ylim=(len(inputs) - 0.4, -0.6), xlabel=title)
+        axes.set(ylim=(len(inputs) - 0.4, -0.6), xlabel=wrap(title, 70, 1))
         legend_below(figure, axes)
         return figure
     figure, pair = new_figure(1, 2, height=1.5 + 0.22 * len(inputs), sharey=True)
@@ -211,5 +209,5 @@ def perturbations(result: WaterResult) -> Figure | None:
         axes.set_xticks(range(len(groups)), [shorten(name, 16) for name in groups], rotation=90)
         axes.set_title(f"{deviations:+} standard deviations")
     pair[0].set_yticks(range(len(inputs)), labels)
-    figure.colorbar(image, ax=pair, label=wrap(title, 26))
+    figure.colorbar(image, ax=pair, label=wrap(title, 30, 3))
     return figure

@@ -194,7 +194,7 @@ def convergence(result: WaterResult) -> Figure | None:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         unit = "" if transform == "none" else f" ({transform})"
         axes.set(xlabel="Evaluations", ylabel=f"Training {measure}{unit}")
-    figure.legend(loc="outside lower center", ncols=4)
+    figure.legend(loc="outside lower center", ncols=5)
     return figure
 
 
@@ -242,12 +242,14 @@ def divisions(result: WaterResult) -> Figure | None:
         return None
     by_model = list(result.tables["divisions"].groupby("model", sort=False))
     figure, cells = panels(len(by_model), min(3, len(by_model)), 2.3, sharey=True)
+    colours, lines = model_colours(result.tables["divisions"]["parameters"].unique()), {}
     for axes, (model, rows) in zip(cells, by_model, strict=True):
         for parameters, line in rows.groupby("parameters", sort=False):
-            shares = 100 * line["training_share"]
-            axes.plot(shares, line["test_mse"], marker="o", label=wrap(parameters, 28) or model)
+            shares, colour = 100 * line["training_share"], colours[parameters]
+            (lines[parameters],) = axes.plot(shares, line["test_mse"], "o-", color=colour)
         axes.set(title=model, xlabel="Training rows (%)", xticks=shares)
-        axes.legend()
+    labels = [wrap(parameters) or "default" for parameters in lines]
+    figure.legend(lines.values(), labels, loc="outside lower center", ncols=3)
     cells[0].set_ylim(bottom=0)
     figure.supylabel("Mean test MSE", fontsize=8)
     return figure

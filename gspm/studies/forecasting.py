@@ -58,7 +58,8 @@ def forecast(source: str | Path | pd.DataFrame | None = None, /, **settings: Any
             samples = _samples(table, series, plan, steps, split, chosen)
         run.settings = chosen.model_copy(update={"step": str(plan.step), "level": plan.level})
         with journal.stage("fitting"):
-            combinations, subsets = rank_subsets(samples, plan, chosen.subsets)
+            given = [table.find(name) for name in chosen.lags]
+            combinations, subsets = rank_subsets(samples, plan, given, chosen.subsets)
             changes = get_args(Change) if chosen.change == "auto" else (chosen.change,)
             contest = Contest(samples, chosen, run.runner, combinations, changes, plan.wavelets)
             outcome = run_contest(contest, blend_persistence=True)
@@ -133,10 +134,10 @@ def _lay_out(
             f"{series.target!r} in the step before and {plan.depth} steps of history; a model "
             f"needs {MIN_ROWS}, in both training and test. Add rows, or give a longer --step."
         )
-    parts = [
+    train, validation, test = (
         np.flatnonzero(np.isin(kept, rows)) for rows in (whole.train, whole.validation, whole.test)
-    ]
-    split = Divider("time", divider.ranks[kept]).with_folds(*parts, settings.folds)
+    )
+    split = Divider("time", divider.ranks[kept]).with_folds(train, validation, test, settings.folds)
     return plan, correlations, observed.iloc[kept].reset_index(drop=True), split
 
 

@@ -9,7 +9,7 @@ from gspm.io.tables import Table
 from gspm.studies.forecasting_series import Series
 from gspm.studies.table_samples import Samples
 from gspm.studies.table_settings import ForecastSettings
-from gspm.water.correlograms import correlograms, propose_lags
+from gspm.water.correlograms import NEAR_LAGS, correlograms, propose_lags
 from gspm.water.lags import LagPlan, lag_name
 from gspm.water.subsets import best_subsets
 from gspm.water.treatment import GapFiller, input_scale
@@ -68,17 +68,27 @@ def _straightened(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def rank_subsets(
-    samples: Samples, plan: LagPlan, count: int
+    samples: Samples, plan: LagPlan, given: list[str], count: int
 ) -> tuple[dict[str, list[str]], pd.DataFrame]:
-    """Return the best subsets as named combinations, and the criteria of all sizes.
+    """Return the input combinations by name, and the criteria of the best subset of each size.
 
-    Each holds the season and the nearest lag of every variable, since the user named them.
+    Each subset holds the season and the nearest lag of every variable, since the user named them.
+    In a short series Cp picks lags by luck, so the combination to beat, which comes first, is all
+    the near lags and all those of the `given` variables.
     """
     frame = samples.X[samples.inputs].assign(**{samples.target: samples.y})
-    values = _straightened(frame.iloc[samples.split.train]).to_numpy()
-    values = GapFiller(values[:, :-1]).fill(values[:, :-1]), values[:, -1]
+    frame = _straightened(frame.iloc[samples.split.train])
+    values = frame[samples.inputs].to_numpy()
+    inputs = pd.DataFrame(GapFiller(values).fill(values), columns=samples.inputs)
     keep = [*(lag_name(name, lags[0]) for name, lags in plan.lags.items()), *plan.waves]
-    table = best_subsets(pd.DataFrame(values[0], columns=samples.inputs), values[1], keep)
-    combinations = {f"C{rank}": inputs for rank, inputs in enumerate(table["inputs"][:count], 1)}
-    table.insert(0, "combination", pd.Series(list(combinations)))
-    return combinations, table.assign(inputs=table["inputs"].str.join(", "))
+    table = best_subsets(inputs, frame[samples.target].to_numpy(), keep)
+    best = {f"C{rank}": names for rank, names in enumerate(table["inputs"][:count], start=1)}
+    table.insert(0, "combination", pd.Series(list(best)))
+    base = [
+        lag_name(name, lag)
+        for name, lags in plan.lags.items()
+        for lag in lags
+        if lag <= NEAR_LAGS or name in given
+    ] + plan.waves
+    label = next((label for label, names in best.items() if names == base), "base")
+    return {label: base} | best, table.assign(inputs=table["inputs"].str.join(", "))

@@ -36,7 +36,7 @@ from gspm.water.treatment import PREVIOUS
 
 MAX_INPUTS = 200
 _PERTURBED_ROWS = 1_000
-_IDENTIFIER = re.compile(r"(.*[\W_])?id|no\.?|s[lr]?\.? ?no\.?|row|index|unnamed.*", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(.*[\W_])?(id|no\.?)|s[lr]?no|row|index|unnamed.*", re.IGNORECASE)
 
 
 def regress(source: str | Path | pd.DataFrame | None = None, /, **settings: Any) -> WaterResult:

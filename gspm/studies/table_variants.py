@@ -161,20 +161,21 @@ class Contest:
     def probes(self) -> list[Variant]:
         """MARS on every combination and with every transform."""
         return [
-            Variant("mars", combination, None, *treatment, chosen=grid)
-            for combination, treatment in product(self.combinations, self.treatments)
-            for grid in self._grid("mars")[:1]
+            Variant("mars", combination, None, scale, change, chosen=self._grid("mars")[0])
+            for combination, (scale, change) in product(self.combinations, self.treatments)
         ]
 
     def variants(self, model: str, lead: Variant) -> list[Variant]:
         """List the forms of a model, given the probe that did best."""
         if model == PERSISTENCE:
             return [Variant(model)]
+        # A combination's lead may be luck, so the one that it beat stays in the running.
+        leading = dict.fromkeys([lead.combination, next(iter(self.combinations))])
         quick = self.settings.registry_name(model) in _QUICK
         return [
             Variant(model, combination, wavelet, *treatment, self.settings.components, grid)
             for combination, wavelet, treatment, grid in product(
-                self.combinations if self.settings.every_combination else [lead.combination],
+                self.combinations if self.settings.every_combination else leading,
                 [None, *self.wavelets],
                 self.treatments if quick else [(lead.scale, lead.change)],
                 self._grid(model),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gspm.io.saved import storable
+from gspm.water.correlograms import NEAR_LAGS
 from gspm.water.steps import Record, Step
 from gspm.water.treatment import PREVIOUS, RECENT
 from gspm.water.wavelets import causal_components, component_names, end_filters
@@ -63,15 +64,19 @@ class LagPlan:
     level: int
 
     @property
+    def farthest(self) -> int:
+        return max(max(lags) for lags in self.lags.values())
+
+    @property
     def depth(self) -> int:
         """The steps of history without which there is no forecast."""
-        return max(max(lags) for lags in self.lags.values())
+        return min(self.farthest, NEAR_LAGS)
 
     @property
     def memory(self) -> int:
         """The steps of history that a forecast draws on."""
         windows = (end_filters(wavelet, self.level).shape[1] for wavelet in self.wavelets)
-        return max(RECENT_STEPS, self.depth + max(windows, default=0))
+        return max(RECENT_STEPS, self.farthest + max(windows, default=0))
 
     @property
     def concurrent(self) -> list[str]:
@@ -135,7 +140,8 @@ class LagPlan:
             nearest = 0 if 0 in lags else 1
             source = latest[..., at - nearest]
             for lag in range(nearest, max(lags) + 1):
-                source = np.where(np.isfinite(series[..., at - lag]), at - lag, source)
+                known = (at >= lag) & np.isfinite(series[..., np.maximum(at - lag, 0)])
+                source = np.where(known, at - lag, source)
                 if lag in lags:
                     for suffix, form in forms.items():
                         name = lag_name(variable, lag) + suffix

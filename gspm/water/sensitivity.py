@@ -21,8 +21,8 @@ def perturbation_effects(
     X, groups
         The rows to perturb, and the station of each.
     training
-        The inputs to perturb, in the training rows. They give the standard deviations, and an
-        input that is never negative there is not lowered below zero.
+        The inputs to perturb, in the training rows. They give the standard deviations, and the
+        least value to which an input is lowered: a skewed one would otherwise go below zero.
 
     Returns
     -------
@@ -33,7 +33,7 @@ def perturbation_effects(
     reference = pd.Series(predict(X)).groupby(groups).mean()
     parts = []
     for name, values in training.items():
-        floor = 0 if values.min() >= 0 else None
+        floor = np.minimum(X[name], values.min())
         for deviations in (-DEVIATIONS, DEVIATIONS):
             moved = X.copy()
             moved[name] = (X[name] + deviations * values.std()).clip(lower=floor)

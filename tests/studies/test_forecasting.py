@@ -69,6 +69,13 @@ def test_only_a_concurrent_input_shows_its_value_at_the_same_step():
     assert now.measures().loc[now.recommended, "rmse"] == pytest.approx(5, rel=0.25)
 
 
+def test_a_far_lag_that_matters_is_chosen():
+    table = river().assign(flow=lambda t: np.roll(t["flow"], -6))
+    result = forecast(table, inputs=["flow"])
+    assert "flow (t-6)" in result.tables["combinations"].query("preferred")["inputs"].item()
+    assert result.measures().loc[result.recommended, "nse"] > 0.9
+
+
 def test_lags_follow_the_calendar_in_shuffled_rows_with_gaps():
     table = river()
     result = forecast(table.drop([50, 51, 52, 170]).sample(frac=1, random_state=0))
