@@ -22,6 +22,10 @@ def _class_colours(scale: Any) -> dict[str, str]:
     return dict(zip(scale.best_first, spread(CLASS_COLOURS, len(scale.names)), strict=True))
 
 
+def _counted(result: QualityResult) -> str:
+    return "indices" if result.name == "ccme" else "samples"
+
+
 def _index_axis(figure: Figure, axes: Any, result: QualityResult, direction: str) -> None:
     """Label the axis that shows the index, and shade the classes behind what is drawn."""
     scale, axis = result.scale, getattr(axes, f"{direction}axis")
@@ -40,7 +44,10 @@ def _index_axis(figure: Figure, axes: Any, result: QualityResult, direction: str
     if logarithmic:
         log_axis(axis)
     axis.set_label_text(f"Index ({scale.better} is better)")
-    patches = [Patch(color=c, alpha=0.3, linewidth=0, label=shorten(n)) for n, c in colours.items()]
+    patches = [
+        Patch(facecolor=(c, 0.3), edgecolor=MUTED, linewidth=0.4, label=shorten(n))
+        for n, c in colours.items()
+    ]
     figure.legend(handles=patches, loc="outside upper center", ncols=min(len(patches), 6))
 
 
@@ -62,7 +69,7 @@ def class_figure(result: QualityResult) -> Figure:
     figure, axes = new_figure(height=0.7 + 0.25 * len(classes))
     colours = list(_class_colours(result.scale).values())
     _bars(axes, classes["class"], classes["count"], color=colours, edgecolor=MUTED, linewidth=0.4)
-    axes.set_xlabel("Results")
+    axes.set_xlabel(f"Number of {_counted(result)}")
     return figure
 
 
@@ -70,7 +77,7 @@ def parameter_figure(result: QualityResult) -> Figure:
     """Which parameters drive the index, break their limits and carry the weight."""
     table = result.tables["parameters"].sort_values("drives", ascending=False, kind="stable")
     table = table.head(MAX_PARAMETERS)
-    panels = {"Results that it drives": table["drives"]}
+    panels = {f"{_counted(result).capitalize()} that it drives": table["drives"]}
     if "exceeded" in table:
         panels["Values past the limit (%)"] = 100 * table["exceeded"] / table["measured"]
     if "weight" in table:

@@ -24,12 +24,18 @@ _METHODS = {
     "rated": f"Each parameter is rated by the steps or the curve in the rating file. {_MEAN}",
 }
 _REFERENCES = {
-    "weighted": ["Brown et al. (1972), for the weighted arithmetic index."],
+    "weighted": [
+        "Brown, McClelland, Deininger and O'Connor (1972). A water quality index: crashing the "
+        "psychological barrier. In Indicators of Environmental Quality."
+    ],
     "ccme": [
         "Canadian Council of Ministers of the Environment (2001). CCME Water Quality Index 1.0, "
         "User's Manual."
     ],
-    "rated": ["Horton (1965), for the weighted mean of ratings."],
+    "rated": [
+        "Horton (1965). An index number system for rating water quality. Journal of the Water "
+        "Pollution Control Federation 37."
+    ],
 }
 
 
@@ -81,4 +87,4 @@ def write_quality_report(result: QualityResult, source: str) -> None:
 
 
 def _heading(column: str) -> str:
-    return column.replace("non_", "non-").replace("_", " ")
+    return column.replace("non_", "non-").replace("_", " ").capitalize()

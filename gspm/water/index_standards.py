@@ -1,6 +1,6 @@
 """Limits for the weighted and CCME indices: packaged, the user's own, or a long table's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +47,8 @@ def read_limits(source: Path | pd.DataFrame) -> list[Limit]:
             f"{table.name}: a table of limits needs the columns parameter, and upper or lower; "
             f"unit, ideal and weight are optional. It has {', '.join(table.columns)}."
         )
+    if found["upper"] and not found["lower"]:
+        table, found["lower"] = _split_ranges(table, found["upper"]), "lower"
     rows = pd.DataFrame(index=table.frame.index)
     for role, column in found.items():
         if role in ("parameter", "unit", "edition"):
@@ -64,6 +66,13 @@ def read_limits(source: Path | pd.DataFrame) -> list[Limit]:
     ]
     require_distinct([limit.quantity for limit in limits], table.name)
     return limits
+
+
+def _split_ranges(table: Table, upper: str) -> Table:
+    """Give "6.5-8.5", in a single column of limits, a lower and an upper limit."""
+    ends = table.text(upper).str.extract(r"^([\d.,]+) *(?:-|–|to) *([\d.,]+)$")
+    columns = {"lower": ends[0], upper: ends[1].where(ends[1].notna(), table.frame[upper])}
+    return replace(table, frame=table.frame.assign(**columns))
 
 
 def _check(rows: pd.DataFrame, file: str) -> None:

@@ -65,7 +65,8 @@ def _warn_of_weak_samples(index: pd.DataFrame, weight_measured: np.ndarray) -> N
     if thin := ((weight_measured > 0) & (weight_measured < 0.5)).sum():
         journal.warn(
             f"{thin:,} of {len(index):,} samples lack parameters that carry over half of the "
-            "weight, so their index is not comparable with the others (see n_parameters)."
+            "weight, so their index is not comparable with the others "
+            "(n_parameters in index.csv)."
         )
 
 
@@ -76,7 +77,7 @@ def _warn_of_hidden_failures(index: pd.DataFrame, scale: ClassScale) -> None:
     if hidden := (index["class"].isin(good) & (index["n_exceeded"] > 0)).sum():
         journal.warn(
             f"{hidden:,} of {len(index):,} samples are classed {' or '.join(good)} although they "
-            "break a limit (see n_exceeded). A mean can hide one bad parameter."
+            "break a limit (n_exceeded in index.csv). A mean can hide one bad parameter."
         )
 
 

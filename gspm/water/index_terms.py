@@ -83,7 +83,7 @@ def weighted_terms(terms: Sequence[Term]) -> list[Term]:
         if np.any(np.equal(term.limit.upper, 0)) or _reference(term.limit) == 0:
             journal.warn(
                 f"{term.name} has a limit of 0, which the weighted index cannot divide by. It "
-                "counts in n_exceeded, but not in the index."
+                "counts in n_exceeded of index.csv, but not in the index."
             )
             rated.append(term)
         else:

@@ -65,6 +65,13 @@ def test_own_limits_in_any_unit_and_with_assigned_weights():
     assert assigned[["wqi", "class"]].iloc[0].tolist() == [pytest.approx(125), "Poor"]
 
 
+def test_a_range_in_a_single_column_of_limits(tmp_path):
+    (tmp_path / "limits.csv").write_text("Parameter;Limit\npH;6,5-8,5\nFluoride (mg/L);<1,5\n")
+    wells = pd.DataFrame({"pH": [6.0], "F (mg/L)": [0.75]})
+    index = quality_index(wells, standard=tmp_path / "limits.csv").index
+    assert index.filter(like="subindex").iloc[0].tolist() == [200, 50]
+
+
 def test_ccme_by_station_and_year():
     samples = pd.DataFrame(
         {

@@ -25,10 +25,11 @@ NUMBER = re.compile(
     r"(?:(?:nd|bdl)?\(?(?P<side>[<>≤≥])=?)?"
     r"(?P<digits>[-+]?(?=[.,]?\d)[\d.,']+(?:e[-+]?\d+)?)[%°)]?"
 )
-_DATE_LIKE = re.compile(
+_DATE_ANGLE_OR_RANGE = re.compile(
     r"\d{1,4}[-/.년年]\d{1,2}(?:[-/.월月].*)?|\d\d?[-/]\d{4}|\d\d?:\d\d.*|\d{0,2}[-/.]?"
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/.,]*\d[-\d,:/apm]*"
     r"|[nsew]?-?\d+[°º].*\d.*|\d+[.,]\d+[°º]?[nsew]"
+    r"|[\d.,]+(?:-|to)[\d.,]+"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
 
@@ -69,11 +70,11 @@ def is_non_detect(squeezed: str) -> bool:
 
 
 def is_value(cell: Any) -> bool:
-    """Tell whether a cell is a number, a date or an angle, rather than a name or a remark."""
+    """Tell whether a cell is a number, date, angle or range, rather than a name or a remark."""
     if not isinstance(cell, str):
         return isinstance(cell, int | float | date | time)
     text = squeeze(cell)
-    return bool(NUMBER.fullmatch(text) or _DATE_LIKE.fullmatch(text.replace("_", "")))
+    return bool(NUMBER.fullmatch(text) or _DATE_ANGLE_OR_RANGE.fullmatch(text.replace("_", "")))
 
 
 def is_word(cell: Any) -> bool:

@@ -13,7 +13,7 @@ from gspm import journal
 from gspm.errors import InputError, LimitError
 from gspm.io.tables.cells import is_non_detect, squeeze
 from gspm.io.tables.layout import distinct_names, list_rows
-from gspm.io.tables.names import fold
+from gspm.io.tables.names import fold, plain
 from gspm.io.tables.numbers import Kind, Readings, substitute
 from gspm.io.tables.units import ratio
 
@@ -48,7 +48,7 @@ def long_columns(table: Table) -> tuple[str, str] | None:
 def pivot(table: Table, parameter: str, value: str) -> Pivoted:
     """Give each parameter a column. A sample takes the row number of its first result."""
     table = table.select(_is_result(table, parameter))
-    parameters, spellings = _codes(table.text(parameter), fold_case=True)
+    parameters, spellings = _codes(table.text(parameter), forgiving=True)
     frame, samples, keys = _sample_frame(table, (parameter, value), parameters)
     if len(spellings) > MAX_PARAMETERS or len(spellings) * len(frame) > MAX_CELLS:
         raise LimitError(
@@ -88,10 +88,11 @@ def _sample_frame(
     return table.frame.iloc[first][kept], samples, keys
 
 
-def _codes(texts: pd.Series, fold_case: bool = False) -> tuple[np.ndarray, list[str]]:
+def _codes(texts: pd.Series, forgiving: bool = False) -> tuple[np.ndarray, list[str]]:
     """Number the distinct texts in order of appearance, and give the first spelling of each."""
     codes, distinct = pd.factorize(texts.fillna("").to_numpy(object))
-    merged, _ = pd.factorize(np.array([t.casefold() if fold_case else t for t in distinct], object))
+    keys = [plain(text).casefold().strip(".*") for text in distinct] if forgiving else distinct
+    merged, _ = pd.factorize(np.array(keys, object))
     return merged[codes], list(distinct[np.unique(merged, return_index=True)[1]])
 
 
