@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 SAMPLE = Path(__file__).parent.parent / "sample_data"
-QGIS_PYTHON = "/usr/bin/python3"
+QGIS_PYTHON = os.environ.get("GSPM_TEST_QGIS_PYTHON", "/usr/bin/python3")
 
 
 def _absent(program):

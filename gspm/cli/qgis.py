@@ -42,9 +42,8 @@ def write_zip(output: Path, overwrite: bool) -> None:
 
 
 def _plugin() -> dict[str, str]:
-    from gspm.comparison.registry import ENSEMBLE, MODELS
     from gspm.factors.dem import FACTORS
     from gspm.io.qgis_profile import plugin_files
-    from gspm.studies.map_models import BAGGED, OVERLAYS
+    from gspm.studies.map_models import MAP_MODELS
 
-    return plugin_files(FACTORS, [ENSEMBLE, BAGGED, *MODELS["classification"], *OVERLAYS])
+    return plugin_files(FACTORS, MAP_MODELS)

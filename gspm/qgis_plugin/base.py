@@ -97,7 +97,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return type(self)()
 
     def shortHelpString(self) -> str:
-        return " ".join((self.__doc__ or "").split())
+        return "\n".join(" ".join(part.split()) for part in (self.__doc__ or "").split("\n\n"))
 
     def initAlgorithm(self, config: Any = None) -> None:
         self.add_inputs()

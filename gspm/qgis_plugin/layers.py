@@ -1,5 +1,7 @@
 """Turn the layers that a user picked into files that gspm can open."""
 
+from __future__ import annotations  # QGIS may bring Python 3.9
+
 import re
 import tempfile
 from pathlib import Path
@@ -30,7 +32,7 @@ def raster_arguments(flag: str, layer: QgsRasterLayer) -> list[str]:
     band = f":{name}" if (name := _parts(layer).get("layerName")) else ""
     arguments = [flag, f"{path}{band}"]
     if layer.crs().isValid() and layer.crs() != layer.dataProvider().crs():
-        arguments += ["--set", path.name, f"crs={layer.crs().authid() or layer.crs().toWkt()}"]
+        arguments += ["--set", str(path), f"crs={layer.crs().authid() or layer.crs().toWkt()}"]
     return arguments
 
 

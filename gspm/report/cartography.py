@@ -48,9 +48,7 @@ class Panel:
 def single_map(view: View, panel: Panel) -> Figure:
     """A map across the page, with its legend on the right."""
     scale = min((WIDTH - MARGIN - GAP - SIDE_LEGEND) / view.width, LARGEST_HEIGHT / view.height)
-    box = Box(
-        MARGIN, 0.1, view.width * scale, view.height * scale
-    )
+    box = Box(MARGIN, 0.1, view.width * scale, view.height * scale)
     left = max(box.right, 3.2) + GAP
     title = wrap(panel.title, 24, 3)
     top = box.top + 0.15 * len(title.splitlines()) + 0.06
@@ -104,8 +102,8 @@ def _draw_map(sheet: Sheet, view: View, box: Box, panel: Panel, label_northings:
     sheet.image(box, _shaded(view, panel, box.pixels))
     scale = box.width / view.width
     for group in panel.points:
-        x = box.left + (group.coordinates[:, 0] - view.west) * scale
-        sheet.line(x, box.top + (view.north - group.coordinates[:, 1]) * scale, **group.marker)
+        east, north = (group.coordinates - (view.west, view.north)).T * scale
+        sheet.line(box.left + east, box.top - north, **group.marker)
     sheet.rectangle(box)
     size = 7 if box.width > 2.5 else 5.5
     for value, label in _ticks(view.west, view.width, box.width, "E", size):

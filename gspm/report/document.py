@@ -131,7 +131,7 @@ def format_cell(cell: Any) -> str:
         size = abs(float(cell))
         if size and not 1e-3 <= size < 1e12:
             return f"{cell:.1e}"
-        decimals = 0 if size >= 100 else 1 if size >= 10 else 2 if size >= 1 else 3
+        decimals = 0 if size >= 99.95 else 1 if size >= 9.995 else 2 if size >= 1 else 3
         return f"{cell:,.{4 if 0 < size < 0.01 else decimals}f}"
     return str(cell)
 

@@ -34,7 +34,7 @@ def screening(result: MapResult) -> Figure:
     sheet, (collinearity, gain) = named_rows(list(table["factor"]), titles, legend)
     shown = table["vif"].clip(upper=LARGEST_VIF_SHOWN)
     bars(collinearity, shown, np.where(table["collinear"], FLAGGED, ACCENT))
-    for row in np.flatnonzero(table["vif"] > LARGEST_VIF_SHOWN):
+    for row in np.flatnonzero(table["vif"] > LARGEST_VIF_SHOWN).tolist():
         label = f"{short_number(table['vif'].iloc[row]).replace('inf', '∞')} → "
         collinearity.text(LARGEST_VIF_SHOWN, row, label, size=6, ha="right", va="center")
     collinearity.axvline(VIF_LIMIT, **limit)
@@ -55,7 +55,7 @@ def class_weights(result: MapResult) -> Figure:
     for row, (_, classes) in enumerate(factors):
         weights, ends = classes["weight"].to_numpy(), classes["weight"].cumsum().to_numpy()
         favoured = weights * len(weights) > 1
-        colours = np.where(favoured, FAVOURED, UNFAVOURED)
+        colours = np.where(favoured, FAVOURED, UNFAVOURED).tolist()
         axes.hlines([row] * len(ends), ends - weights, ends, colours, linewidth=11, capstyle="butt")
         axes.plot(ends, [row] * len(ends), "|", color="white", markersize=11, markeredgewidth=0.6)
         for label, weight, end in zip(classes["class"].astype(str), weights, ends, strict=True):

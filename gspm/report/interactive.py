@@ -5,6 +5,7 @@ from base64 import b64encode
 from dataclasses import asdict
 from importlib.metadata import distribution
 from math import ceil, floor, log10, sqrt
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def interactive_map(result: MapResult, view: View) -> Widget:
 
 def _library() -> list[str]:
     # Found without importing bokeh, which would take longer than drawing the whole map.
-    folder = distribution("bokeh").locate_file("bokeh/server/static/js")
+    folder = Path(str(distribution("bokeh").locate_file("bokeh/server/static/js")))
     return [(folder / name).read_text("utf-8") for name in ("bokeh.min.js", "bokeh-api.min.js")]
 
 

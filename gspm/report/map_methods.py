@@ -134,12 +134,6 @@ def _validation(result: MapResult) -> Iterator[str]:
         yield f"They were cross-validated {folds}-fold on {named}, refitting every step."
     if len(result.tables["models"]) > 1:
         yield "DeLong's, Friedman's and Wilcoxon's tests compared them, with Holm's correction."
-    if validation := result.summary.get("validation"):
-        yield (
-            f"On {validation['points']:,} independent points, the delivered map has an AUC of "
-            f"{validation['auc']:.3f} "
-            f"({validation['auc_low']:.3f} to {validation['auc_high']:.3f})."
-        )
 
 
 def _map(result: MapResult) -> Iterator[str]:

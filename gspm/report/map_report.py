@@ -1,6 +1,7 @@
 """The figures and ``report.html`` of a map study."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -59,7 +60,7 @@ def write_map_report(result: MapResult) -> None:
         subtitle=f"{short_number(summary['grid']['area_km2'])} km² · "
         f"{summary['samples']['presences']:,} {page.points} · "
         f"recommended model: {result.recommended}",
-        summary=summary["verdict"]["text"],
+        summary=_verdict(summary),
         warnings=[without_folders(warning, result) for warning in summary["warnings"]],
         lead=[interactive_map(result, page.view)],
         sections=[Section(title, list(part(page))) for title, part in parts.items()],
@@ -67,6 +68,15 @@ def write_map_report(result: MapResult) -> None:
         references=references,
     )
     write_report(report, result.folder / "report.html")
+
+
+def _verdict(summary: dict[str, Any]) -> str:
+    independent = (
+        " On {points:,} points of an independent inventory, the map has an AUC of {auc:.3f} "
+        "({auc_low:.3f} to {auc_high:.3f})."
+    )
+    validation = summary.get("validation")
+    return summary["verdict"]["text"] + (independent.format(**validation) if validation else "")
 
 
 class _Page:

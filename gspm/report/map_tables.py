@@ -25,6 +25,7 @@ HEADINGS = {
     "presences": "Points",
     "q": "q",
     "rmse": "RMSE",
+    "rmse_of_mean": "RMSE of the mean",
     "s": "s",
     "test_mse": "Test MSE",
     "test_rmse": "Test RMSE",
@@ -37,6 +38,7 @@ HEADINGS = {
     "vif": "VIF",
     "z": "z",
 }
+_UNBROKEN = "{:.3f}\N{NO-BREAK SPACE}({:.3f}–\N{WORD JOINER}{:.3f})"
 _WITH_INTERVALS = {
     "success_auc": "Success-rate AUC",
     "prediction_auc": "Prediction-rate AUC",
@@ -49,7 +51,7 @@ def score_table(result: MapResult) -> pd.DataFrame:
     table = models[["model"]].copy()
     for column, heading in _WITH_INTERVALS.items():
         scores = models[[column, f"{column}_low", f"{column}_high"]].to_numpy(float)
-        table[heading] = [f"{auc:.3f} ({low:.3f}–{high:.3f})" for auc, low, high in scores]
+        table[heading] = [_UNBROKEN.format(*estimate) for estimate in scores]
     return table.join(models.filter(["validation_roc_auc", "test_mse", "test_rmse"]))
 
 

@@ -100,7 +100,12 @@ def target_and_output(result: MapResult, split: str) -> Figure:
     step = -(-len(points) // MOST_DOTS)
     numbers, target = np.arange(1, len(points) + 1)[::step], points["presence"].to_numpy()[::step]
     histograms = result.tables["error_histograms"].query("split == @split")
-    dots = {"color": ACCENT, "linestyle": "none", "marker": "o", "markeredgewidth": 0}
+    dots: dict[str, Any] = {
+        "color": ACCENT,
+        "linestyle": "none",
+        "marker": "o",
+        "markeredgewidth": 0,
+    }
     legend = [("Target", {"color": INK}), ("Output", dots), ("Errors", DISTINCT[1])]
     sheet, boxes = small_multiples([fit(name, 1.4) for name in models.index], 2, 0.4, legend)
     for box, (name, row) in zip(boxes, models.iterrows(), strict=True):

@@ -105,6 +105,6 @@ class View:
         return Preview(np.fmin(light, 1).clip(0), step)
 
 
-def _span(places: NDArray[np.float64], step: int, length: int) -> range:
+def _span(places: NDArray[Any], step: int, length: int) -> range:
     margin = step + 0.03 * np.ptp(places)
     return range(max(0, int(places.min() - margin)), min(length, ceil(places.max() + margin)))

@@ -75,8 +75,8 @@ class Sheet:
         self.figure.text(x, y, text, size=size, transform=self.inches, **options)
 
     def line(self, x: Any, y: Any, **options: Any) -> None:
-        options = {"color": INK, "linewidth": 0.6} | options
-        self.figure.add_artist(Line2D(x, y, transform=self.inches, **options))
+        style: dict[str, Any] = {"color": INK, "linewidth": 0.6, **options}
+        self.figure.add_artist(Line2D(x, y, transform=self.inches, **style))
 
     def rectangle(self, box: Box, colour: str = "none", edge: str = INK) -> None:
         style: dict[str, Any] = {"facecolor": colour, "edgecolor": edge, "linewidth": 0.4}

@@ -14,6 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from PIL import Image
 
@@ -40,7 +41,7 @@ STYLE: dict[str, Any] = {
     "text.parse_math": False,
     "font.size": 8,
     "text.color": INK,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=DISTINCT),
+    "axes.prop_cycle": cycler(color=DISTINCT),
     "axes.edgecolor": INK,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from itertools import combinations
 from types import SimpleNamespace
@@ -5,12 +6,15 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 from matplotlib.patches import Rectangle
 
 from gspm.io.grid import Grid
+from gspm.io.raster_writer import write_raster
 from gspm.report import factor_figures, map_figures, model_figures
 from gspm.report.cartography import Panel, map_panels, single_map
 from gspm.report.map_methods import describe_methods
+from gspm.report.map_report import write_map_report
 from gspm.report.palettes import choose_palette
 from gspm.report.previews import Preview, View
 from gspm.report.theme import themed
@@ -159,3 +163,31 @@ def test_the_methods_follow_the_settings(study):
     text, references = describe_methods(replace(study, settings=study.settings | changed))
     assert "250 m" in text and "breaks at 0.1, 0.2, 0.4 and 0.8" in text
     assert any("SWARA" in reference for reference in references)
+
+
+def test_the_page_stays_under_15_mb_when_nothing_compresses(study, tmp_path):
+    random, shape = np.random.default_rng(0), (1500, 1500)
+    with rasterio.open(study.folder / "classes.tif") as raster:
+        grid = Grid(shape, raster.transform, raster.crs)
+    noise = random.random(shape, np.float32)
+    folder = shutil.copytree(study.folder, tmp_path / "study")
+    for path in folder.rglob("*.tif"):
+        top = {"classes": 5, "applicability": 2}.get(path.stem)
+        write_raster(path, np.uint8(1 + top * noise) if top else noise, grid, nodata=0)
+    factors = [replace(study.factors[0], name=f"noise {number}") for number in range(60)]
+    weights = study.tables["class_weights"].query("factor == 'elevation'")
+    weights = pd.concat([weights.assign(factor=factor.name) for factor in factors])
+    heights = 300 + 600 * noise
+    samples = study.samples.sample(120_000, replace=True, random_state=0, ignore_index=True)
+    tables = {name: table for name, table in study.tables.items() if name != "response_curves"}
+    write_map_report(
+        replace(
+            study,
+            folder=folder,
+            factors=factors,
+            arrays={"elevation": heights} | {factor.name: heights for factor in factors},
+            samples=samples.assign(**{factor.name: 1.0 for factor in factors}),
+            tables=tables | {"class_weights": weights},
+        )
+    )
+    assert 8e6 < (folder / "report.html").stat().st_size < 15e6

@@ -4,7 +4,6 @@ const { west, north, width, height, spacing, layers } = content;
 const { Uint32NDArray } = Bokeh.require("core/util/ndarray");
 const part = (name) => document.getElementById(`map-${name}`);
 const SHADOW = 0.5;
-Bokeh.set_log_level("warn");
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
