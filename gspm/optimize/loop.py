@@ -63,7 +63,7 @@ def minimize(
         A point to search around. It is the first agent, so the result is never worse, and it is
         the origin for the methods that are drawn towards the origin.
     spread : float
-        The first agents are uniform in the box shrunk by this factor towards `x0` or its middle.
+        With `x0`, the first agents go from there up to this share of the way to uniform points.
     options : dict, optional
         Settings of the method: the keyword arguments of ``METHODS[method]``.
     progress : callable, optional
@@ -79,10 +79,7 @@ def minimize(
     _check_method(method, options)
     _check_sizes(population, max_evaluations, spread)
     low, high = _read_bounds(bounds)
-    if x0 is None:
-        origin, centre = np.zeros_like(low), (low + high) / 2
-    else:
-        origin, centre = _read_start(x0, low, high), np.zeros_like(low)
+    origin = np.zeros_like(low) if x0 is None else _read_start(x0, low, high)
 
     def restore(points: np.ndarray) -> np.ndarray:
         return np.clip(points + origin, low, high)
@@ -91,13 +88,8 @@ def minimize(
     swarm = Swarm(
         shifted, low - origin, high - origin, max_evaluations, np.random.default_rng(seed)
     )
-    agents = centre + spread * (
-        swarm.low + swarm.uniform(population, len(low)) * swarm.span - centre
-    )
     with serial_blas():
-        if x0 is not None:
-            agents[0] = centre
-        swarm.move(agents)
+        swarm.move(_first_agents(swarm, population, None if x0 is None else spread))
         history = [] if x0 is None or swarm.spent == 1 else [(1, float(swarm.f[0]))]
         history.append((swarm.spent, swarm.best_value))
         iterations = METHODS[method](swarm, **options)
@@ -109,6 +101,15 @@ def minimize(
             if progress:
                 progress(*history[-1])
     return Result(restore(swarm.best), swarm.best_value, swarm.spent, np.array(history))
+
+
+def _first_agents(swarm: Swarm, population: int, spread: float | None) -> np.ndarray:
+    """Strew agents over the box or, with a `spread`, around the origin."""
+    agents = swarm.low + swarm.uniform(population, len(swarm.low)) * swarm.span
+    if spread is not None:
+        # In many dimensions only a short step is likely to beat a good start, so lengths vary.
+        agents *= spread * np.linspace(0, 1, population)[:, None]
+    return agents
 
 
 def _check_method(method: str, options: Mapping[str, float]) -> None:

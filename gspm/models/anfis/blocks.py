@@ -45,6 +45,7 @@ def learn_scaling(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Sc
     tail = round(0.05 * len(ordered))
     first, last = ordered[tail], ordered[-1 - tail]
     floor, ceiling = first - REACH * (last - first), last + REACH * (last - first)
+    chance = 10 * targets.var(axis=0).sum() / len(X)  # more than noise is likely to explain
     for j in np.flatnonzero((last > first) & ((lowest < floor) | (highest > ceiling))):
         column = X[:, j]
         usual = column[(floor[j] <= column) & (column <= ceiling[j])]
@@ -53,8 +54,8 @@ def learn_scaling(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Sc
             usual.max() if highest[j] > ceiling[j] else ceiling[j],
         )
         fenced = np.clip(column, *fences)
-        swamped = column.std() > 1.25 * fenced.std()
-        if swamped and _link(fenced, targets, share) > _link(column, targets, share):
+        telling = _link(column, targets, share) > _link(fenced, targets, share) + chance
+        if column.std() > 1.25 * fenced.std() and not telling:
             low[j], high[j] = fences
     held = np.clip(X, low, high)
     offset = np.where(highest > lowest, share @ held, lowest)

@@ -86,7 +86,7 @@ class _ANFIS(Readable, Trainer):
                 raise InputError("Checking data needs both X_val and y_val.")
             X_val, y_val = validate_data(self, X_val, y_val, dtype=float, reset=False)
             checking = standardised(X_val, self._encode(y_val), np.ones(len(X_val)))
-        self.epoch_losses_ = np.empty((0, 2))
+        self.best_epoch_, self.epoch_losses_ = 0, np.empty((0, 2))
         premises, consequents, history = self._train(rows, checking)
 
         consequents = (consequents * scale).astype(dtype)
@@ -189,6 +189,8 @@ class ANFISRegressor(RegressorMixin, _ANFIS):
         Evaluations spent and the lowest training loss so far. The first row is the start.
     epoch_losses_ : array of shape (epochs, 2)
         Training and checking loss of each epoch of hybrid learning.
+    best_epoch_ : int
+        The epoch whose premises were kept: 1 is the start, and 0 means no hybrid learning.
 
     References
     ----------

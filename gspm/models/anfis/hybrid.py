@@ -51,8 +51,8 @@ def learn(
     epochs: int,
     step_size: float,
     patience: int,
-) -> tuple[Premises, Solution, np.ndarray]:
-    """Train, and return the best epoch's model and each epoch's training and checking loss.
+) -> tuple[Premises, Solution, int, np.ndarray]:
+    """Train, and return the best epoch's model and number, and each epoch's training and checking loss.
 
     The first epoch is the start. With `checking` rows the best epoch is theirs, and training stops
     `patience` epochs after it. An epoch must convincingly beat the start on them, since a few rows
@@ -76,8 +76,8 @@ def learn(
         if checking and epoch - best_epoch >= patience:
             break
     if checking and not _convincing(_deviances(checking, *start) - _deviances(checking, *best)):
-        best = start
-    return *best, np.array(losses)
+        best, best_epoch = start, 0
+    return *best, best_epoch + 1, np.array(losses)
 
 
 def _deviances(rows: Rows, premises: Premises, solution: Solution) -> np.ndarray:

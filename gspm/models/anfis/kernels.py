@@ -33,30 +33,33 @@ def _series(function: Callable, domain: tuple[float, float], *degrees: int) -> n
 # np.exp and np.log stay scalar in numba. These are good to 4e-6 in float32 and 1e-13 in float64.
 _EXP2 = _series(np.exp2, (-0.5, 0.5), 4, 10)
 _LOG2 = _series(lambda x: np.log1p(x) / x / LN2, (0.5**0.5 - 1, 2**0.5 - 1), 5, 15)
+_ROUNDER = np.float32(1.5 * 2**23 + 127)
 
 
 @njit(**_ROWWISE)
 def _exp2(power: float, real: type) -> float:
     """Return 2 ** power, for a power within 126 of zero."""
     line, degree = (0, 4) if np.finfo(real).bits == 32 else (1, 10)
-    whole = np.rint(power)
+    # The sum's last bits are the nearest whole power, in the form of a float32's exponent.
+    rounded = np.float32(np.float32(power) + _ROUNDER)
+    fraction = power - (rounded - _ROUNDER)
     series = real(_EXP2[line, degree])
     for term in range(degree - 1, -1, -1):
-        series = series * (power - whole) + real(_EXP2[line, term])
-    return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+        series = series * fraction + real(_EXP2[line, term])
+    return series * np.int32(rounded.view(np.int32) << 23).view(np.float32)
 
 
 @njit(**_ROWWISE)
-def _log2(value: float, real: type) -> float:
-    """Return log2(value), for a positive value in the range of float32."""
+def _log2(value: float, times: float, plus: float, real: type) -> float:
+    """Return times * log2(value) + plus. A value below float32's range gives about -127."""
     line, degree = (0, 5) if np.finfo(real).bits == 32 else (1, 15)
     # Counting from the bits of sqrt(1/2) leaves a mantissa between 0.71 and 1.41.
     exponent = np.int32((np.float32(value).view(np.int32) - 0x3F3504F3) & -0x800000)
     excess = value * np.int32(0x3F800000 - exponent).view(np.float32) - real(1)
-    series = real(_LOG2[line, degree])
+    series = times * real(_LOG2[line, degree])
     for term in range(degree - 1, -1, -1):
-        series = series * excess + real(_LOG2[line, term])
-    return series * excess + real(exponent) * real(2.0**-23)
+        series = series * excess + times * real(_LOG2[line, term])
+    return series * excess + (real(exponent) * (times * real(2.0**-23)) + plus)
 
 
 @njit(**_ROWWISE)
@@ -77,18 +80,18 @@ def _add_bells(
         for i in range(len(level)):
             product[i] = 1
         for j in range(first, min(first + group, len(asked))):
-            if asked[j] < 0 or kinds[asked[j]] != BELL:
+            s = asked[j]
+            if s < 0 or kinds[s] != BELL:
                 continue
-            centre, width, power = sets[asked[j], 0], sets[asked[j], 1], sets[asked[j], 2]
-            shift = power * _log2(width * width, real)
+            centre, width, power = sets[s, 0], sets[s, 1], real(2) * sets[s, 2]
+            shift = _log2(width, -power, real(0), real)
             for i in range(len(level)):
-                away = block[j, i] - centre
-                odds[i] = power * _log2(away * away + real(1e-37), real) - shift
+                odds[i] = _log2(abs(block[j, i] - centre), power, shift, real)
             for i in range(len(level)):
                 held = min(max(odds[i], real(FAINTEST)), real(120 / group))
                 product[i] += product[i] * _exp2(held, real)
         for i in range(len(level)):
-            level[i] -= _log2(product[i], real)
+            level[i] = _log2(product[i], real(-1), level[i], real)
 
 
 @njit(**_ROWWISE)
@@ -107,7 +110,7 @@ def _add_trapezoids(
             away = block[j, i] - centre
             height = one - max((-away - top) * rising, (away - top) * falling, zero)
             # Outside its feet the set fades with distance, so that the nearest rule wins.
-            level[i] += _log2(max(height, real(2.0**OUTSIDE)), real) + min(height, zero)
+            level[i] += _log2(max(height, real(2.0**OUTSIDE)), one, min(height, zero), real)
 
 
 @njit(**_ROWWISE)
@@ -280,7 +283,7 @@ def add_gradient(
                     power = real(2) * sets[s, 2]
                     for i in range(width):
                         away = x[i] - centre
-                        odds = power * _log2(abs(away) * steepness + real(1e-30), real)
+                        odds = _log2(abs(away) * steepness, power, zero, real)
                         against = _exp2(min(max(-odds, real(FAINTEST)), real(-FAINTEST)), real)
                         pull = share[i] / (one + against)
                         by_centre += pull * power * away / (away * away + real(1e-12))

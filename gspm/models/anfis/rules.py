@@ -24,7 +24,7 @@ class Condition:
         spread = (self.high - self.low) or 1.0
         digits = 3 + int(np.log10(max(abs(self.centre) / spread, 1)))
         centre, low, high = (_number(x, digits) for x in (self.centre, self.low, self.high))
-        if centre == low or centre == high or np.isclose(self.low + self.high, 2 * self.centre):
+        if centre in (low, high) or np.isclose(self.low + self.high, 2 * self.centre):
             return f"{self.input} is {self.label} ({centre} ± {_number(spread / 2, 3)})"
         return f"{self.input} is {self.label} ({centre}, from {low} to {high})"
 

@@ -20,11 +20,12 @@ SEARCHES = ("premise", "all")
 # The longest move of a centre, in sigmas, and of the logarithm of a width; and how much of the
 # box the first agents fill. Agents strewn over all of it are far worse than the start, and DE then
 # spends its whole budget on finding the way back.
-PREMISE_REACH, PREMISE_SPREAD = 0.5, 0.3
-JOINT_REACH, JOINT_SPREAD = 0.4, 0.1
+PREMISE_REACH, PREMISE_SPREAD = 0.5, 0.4
+JOINT_REACH, JOINT_SPREAD = 0.4, 0.15
+TRUSTED_ROWS = 15  # rows a parameter, from which the joint search has its whole reach
 # The published steps suit some ten coordinates, and here there are hundreds.
 MANY_COORDINATES = {
-    "fa": {"first_noise": 0.1, "last_noise": 0.02},
+    "fa": {"first_noise": 0.1, "last_noise": 0.005},
     "ba": {"selected": 0.8, "recruits": 0.02, "last_radius": 0.25},
 }
 
@@ -84,7 +85,7 @@ class Search:
         single = replace(start, sets=start.sets.astype(np.float32))
         # With few rows a parameter, a lower RMSE is mostly noise fitted: keep nearer the start.
         parameters = len(start.sets) * start.free + solution.consequents.size
-        trust = min(1.0, rows.total / (3 * parameters)) ** 0.5
+        trust = min(1.0, rows.total / (TRUSTED_ROWS * parameters)) ** 0.5
         reach = _reach(single, trust * JOINT_REACH)
         leeway = (trust * solver.standard_errors(solution)).astype(np.float32)
         consequents = solution.consequents.astype(np.float32)

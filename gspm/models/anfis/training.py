@@ -155,7 +155,7 @@ class Trainer(BaseEstimator):
             rows, checking = rows.split(self.validation_fraction, rng)
         solver = replace(solver, rows=rows)
         start = solver.settle(premises, solution) if checking or self.polish else solution
-        trained, solved, self.epoch_losses_ = hybrid.learn(
+        trained, solved, self.best_epoch_, self.epoch_losses_ = hybrid.learn(
             solver, premises, start, checking, epochs, self.step_size, self.patience
         )
-        return (premises, solution) if trained is premises else (trained, solved)
+        return (premises, solution) if self.best_epoch_ == 1 else (trained, solved)

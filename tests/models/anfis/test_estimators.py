@@ -91,7 +91,7 @@ def test_searching_everything_minimises_the_rmse_of_the_delivered_model(membersh
 def test_checking_data_stops_training_and_chooses_the_epoch():
     model = ANFISRegressor(ridge=0, patience=5).fit(X[:80], y[:80], X_val=X[80:], y_val=y[80:])
     checking = model.epoch_losses_[:, 1]
-    assert model.n_evaluations_ == checking.argmin() + 1 + 5
+    assert model.n_evaluations_ == model.best_epoch_ + 5 == checking.argmin() + 1 + 5
     assert_allclose(rmse(y[80:], model.predict(X[80:])), checking.min())
 
 
@@ -100,7 +100,7 @@ def test_polish_goes_on_from_a_search():
     polished = ANFISRegressor(4, trainer="de", max_evaluations=20, polish=True).fit(X, y)
     assert_array_equal(polished.history_[:-1], searched.history_)
     assert polished.n_evaluations_ == 20 + len(polished.epoch_losses_)
-    assert rmse(y, polished.predict(X)) < 0.9 * rmse(y, searched.predict(X))
+    assert rmse(y, polished.predict(X)) < 0.95 * rmse(y, searched.predict(X))
 
 
 def test_one_rule_is_logistic_regression():

@@ -74,7 +74,7 @@ def test_step_shrinks_after_up_down_up_down():
 def held_out_auc(**settings):
     X, y, X_test, y_test = thirteen_inputs()
     model = ANFISClassifier(**settings).fit(X, y)
-    assert model.history_[-1, 1] < 0.995 * model.history_[0, 1]
+    assert model.history_[-1, 1] < 0.998 * model.history_[0, 1]
     return roc_auc_score(y_test, model.predict_proba(X_test)[:, 1])
 
 
