@@ -26,9 +26,9 @@ STUDIES = {
 }
 INTRODUCTION = """# Reference: study files and commands
 
-A study file is TOML. Its paths start at its own folder, and may be typed with backslashes. Flags win
-over the file, and layers given as flags join the file's. Without `-o` or `output`, the result of
-`NAME.toml` goes to `NAME-out`. A mistake exits with code 2 and one message.
+A study file is TOML. Its paths start at its own folder, and may be typed with backslashes. Flags
+win over the file, and layers given as flags join the file's. Without `-o` or `output`, the result
+of `NAME.toml` goes to `NAME-out`. A mistake exits with code 2 and one message.
 
 ## Settings
 """

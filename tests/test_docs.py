@@ -1,4 +1,4 @@
-"""The manual's commands and examples run, its links lead somewhere, and its reference is current."""
+"""The manual's examples run, its links lead somewhere, and its reference is current."""
 
 import re
 import runpy

@@ -128,8 +128,15 @@ def _combine(
     def weigh(rows: Rows) -> Values:
         if not rows.size:
             return np.full(len(members), 1 / len(members))
-        balance = compute_sample_weight("balanced", y[rows]) if classifying else None
-        return stacking_weights(stacked[rows], y[rows], balance)
+        if classifying:
+            return stacking_weights(
+                stacked[rows], y[rows], compute_sample_weight("balanced", y[rows])
+            )
+        # Huber's weights, or a few spikes that every member misses would decide.
+        sizes = np.linalg.norm(stacked[rows] - y[rows, None], axis=1) + np.finfo(float).tiny
+        return stacking_weights(
+            stacked[rows], y[rows], np.minimum(1, np.quantile(sizes, 0.8) / sizes)
+        )
 
     # Each fold is blended with weights from rows that it may learn from, never from its own.
     parts = [stacked[held] @ weigh(np.intersect1d(validated, fitted)) for fitted, held in folds]

@@ -82,7 +82,7 @@ class Workshop:
         return build_model(name, "classification", self.settings.seed, **parameters)
 
     def _anfis(self, name: str) -> BalancedBag:
-        parameters = {"max_evaluations": 40} | self.settings.anfis
+        parameters = self._effort(name) | self.settings.anfis
         most_rules = max(2, 2 * self.presences // _ROWS_PER_RULE)
         if isinstance(rules := parameters.get("n_rules"), int) and rules > most_rules:
             journal.note(
@@ -97,6 +97,14 @@ class Workshop:
             return BalancedBag(estimators, random_state=self.settings.seed)
         background = int(np.clip(2 * self.presences, 600, _MOST_DRAWN))
         return BalancedBag(estimators, members, _MOST_DRAWN, background, self.settings.seed)
+
+    def _effort(self, name: str) -> dict[str, Any]:
+        """A study fits about a hundred members, so each gets a short search from a good start."""
+        if self.settings.anfis.get("search") == "all":
+            return {}
+        if name == BAGGED:
+            return {"max_evaluations": 25, "polish": True, "patience": 8}
+        return {"max_evaluations": 120}
 
     def _baseline(self, name: str) -> BalancedBag:
         parameters: dict[str, Any] = {}
