@@ -1,6 +1,8 @@
 """The `gspm` command. Each subcommand is `command` in a module of its own name."""
 
 import gc
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -40,6 +42,9 @@ def run() -> None:
     """Be the `gspm` program."""
     # The libraries make a million objects that live until exit; collecting them only costs time.
     gc.set_threshold(100_000)
+    # A Windows pipe may have no code for a letter in a user's names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         main(prog_name="gspm")
     finally:

@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 from gspm.errors import InputError
 
 # Comments and 'literal' strings are matched too, so that quotes inside them are left alone.
-_COMMENT_OR_STRING = re.compile(r"""#.*|'[^'\n]*'|"((?:\\.|[^"\\\n])*\\?)\"""")
+_COMMENT_OR_STRING = re.compile(r"""\s|#.*|'[^'\n]*'|"((?:\\.|[^"\\\n])*\\?)\"""")
 _MEANT_ESCAPES = re.compile(r'(?:[^\\]|\\\\|\\"|\\u[0-9A-Fa-f]{4})*')
 
 
@@ -34,6 +34,8 @@ def read_study(path: Path) -> dict[str, Any]:
 
 def _literal(match: re.Match[str]) -> str:
     r"""Keep TOML from reading the "\n" of "data\new.tif" as a line break."""
+    if match[0].isspace():
+        return " "  # Text pasted from a web page has no-break spaces.
     text = match[1]
     if text is None or _MEANT_ESCAPES.fullmatch(text):
         return match[0]

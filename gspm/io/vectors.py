@@ -150,8 +150,8 @@ def _check_shapefile(path: Path, label: str, frame: Any, encoding: str | None) -
 
 def _layers(path: Path) -> list[tuple[str, str]]:
     """Each file and layer that has geometry, in a vector file or anywhere inside a zip file."""
-    # pyogrio takes "!" for a separator, except in GDAL's virtual paths.
-    files = [f"/vsisubfile/0,{path}" if "!" in str(path) else str(path)]
+    # pyogrio takes "!" and ";" for separators, except in GDAL's virtual paths.
+    files = [f"/vsisubfile/0,{path}" if {"!", ";"} & set(str(path)) else str(path)]
     if path.suffix.lower() == ".zip":
         with ZipFile(path) as archive:
             names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]

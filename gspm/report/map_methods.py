@@ -40,7 +40,7 @@ TRAINERS = {
     "anfis": "hybrid learning",
     "anfis-adepso": "adaptive differential evolution with a particle swarm",
     "anfis-ba": "the bees algorithm",
-    "anfis-bagged": "bagging over several metaheuristics",
+    "anfis-bagged": "bagging over five metaheuristics, each finished by hybrid learning",
     "anfis-de": "differential evolution",
     "anfis-fa": "the firefly algorithm",
     "anfis-ga": "a genetic algorithm",

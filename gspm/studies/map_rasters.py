@@ -209,13 +209,14 @@ def write_maps(
 
 
 def factor_writers(stack: FactorStack, folder: Path) -> list[Callable[[], object]]:
+    """A job for each factor, and for the DEM even if it is none: the hillshade needs it."""
     folder.mkdir()
+    layers = {"elevation": (stack.elevation, "m")} if stack.elevation else {}
+    layers |= {factor.name: (stack.arrays[factor.name], factor.unit) for factor in stack.factors}
     write = partial(write_raster, grid=stack.grid, nodata=np.nan)
     return [
-        partial(
-            write, folder / f"{f.name}.tif", stack.arrays[f.name], unit=f.unit, description=f.name
-        )
-        for f in stack.factors
+        partial(write, folder / f"{name}.tif", array, unit=unit, description=name)
+        for name, (array, unit) in layers.items()
     ]
 
 

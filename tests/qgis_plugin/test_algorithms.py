@@ -2,6 +2,7 @@
 
 import ast
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -21,12 +22,18 @@ def output(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def runs(gspm_cli, tmp_path_factory, output):
+def sample(tmp_path_factory):
+    """A copy, because QGIS writes statistics beside the rasters that it opens."""
+    return shutil.copytree(SAMPLE / "springs", tmp_path_factory.mktemp("sample") / "springs")
+
+
+@pytest.fixture(scope="module")
+def runs(gspm_cli, tmp_path_factory, sample, output):
     require_qgis()
     profile = tmp_path_factory.mktemp("profile")
     gspm_cli("qgis", "install", "--profile", profile)
     script = Path(__file__).parent / "in_qgis" / "run_algorithms.py"
-    return run_in_qgis(script, profile, profile / "python" / "plugins", SAMPLE / "springs", output)
+    return run_in_qgis(script, profile, profile / "python" / "plugins", sample, output)
 
 
 def summary_of(run):
@@ -61,11 +68,11 @@ def test_only_selected_points_are_used(runs):
     assert summary_of(runs["map"])["samples"]["presences"] == 200
 
 
-def test_memory_layers_become_factors_and_plain_files_are_not_copied(runs):
+def test_memory_layers_become_factors_and_plain_files_are_not_copied(runs, sample):
     results = runs["map"]["results"]
     factors = [path.stem for path in Path(results["OUTPUT"], "factors").glob("*.tif")]
     assert "my _faults_ 단층_distance" in factors
-    assert str(SAMPLE / "springs" / "geology.geojson") in summary_of(runs["map"])["inputs"]
+    assert str(sample / "geology.geojson") in summary_of(runs["map"])["inputs"]
     assert Path(results["REPORT"]).exists() and Path(results["PROJECT"]).exists()
 
 
