@@ -54,7 +54,7 @@ def learn_scaling(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Sc
             usual.max() if highest[j] > ceiling[j] else ceiling[j],
         )
         fenced = np.clip(column, *fences)
-        telling = _link(column, targets, share) > _link(fenced, targets, share) + chance
+        telling = _link(column, targets, share) > max(_link(fenced, targets, share), chance)
         if column.std() > 1.25 * fenced.std() and not telling:
             low[j], high[j] = fences
     held = np.clip(X, low, high)

@@ -1,6 +1,5 @@
 """The scikit-learn face of ANFIS."""
 
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +17,7 @@ from gspm.io.saved import storable
 from gspm.models.anfis.blocks import learn_scaling
 from gspm.models.anfis.readable import Readable
 from gspm.models.anfis.rows import Rows, merge_repeats, sigmoid
-from gspm.models.anfis.system import FuzzySystem, refuse_missing
+from gspm.models.anfis.system import Finish, FuzzySystem, refuse_missing
 from gspm.models.anfis.training import Trainer
 from gspm.models.anfis.units import from_sugeno
 from gspm.models.contract import row_weights
@@ -109,7 +108,7 @@ class _ANFIS(Readable, Trainer):
     def _apply(
         self,
         X: Any,
-        finish: Callable[[np.ndarray, np.ndarray, np.dtype], np.ndarray],
+        finish: Finish,
         columns: int,
     ) -> np.ndarray:
         """Return `finish(strengths, outputs, dtype)` for all rows, in the float type of `X`."""
@@ -121,7 +120,7 @@ class _ANFIS(Readable, Trainer):
         )
         result = np.empty((columns, len(rows)), rows.dtype)
         jobs = resolve_jobs(self.n_jobs)
-        return self.system_.apply(rows, lambda *found: finish(*found, rows.dtype), result, jobs)
+        return self.system_.apply(rows, finish, result, jobs)
 
     def firing_strengths(self, X: ArrayLike) -> np.ndarray:
         """Return how strongly each rule fires, as an array (rows, rules) whose rows sum to 1."""

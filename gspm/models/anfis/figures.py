@@ -41,6 +41,12 @@ def membership_figure(system: FuzzySystem, names: Sequence[str]) -> Figure:
     figure.supylabel("Membership", fontsize="medium")
     if len(premises.sets) == premises.antecedents.size and len(legend) <= colours.N:
         labels = [f"Rule {rule + 1}" for rule in legend]
-        place = {"loc": "outside upper center", "ncols": 2 * columns, "frameon": False}
-        figure.legend(legend.values(), labels, fontsize="small", **place)
+        figure.legend(
+            legend.values(),
+            labels,
+            fontsize="small",
+            loc="outside upper center",
+            ncols=2 * columns,
+            frameon=False,
+        )
     return figure

@@ -12,7 +12,6 @@ from numba import njit
 from gspm.models.anfis.blocks import aligned
 
 TILE = 4  # 4 x 4 running sums fit in the vector registers
-_SUMMING = {"nogil": True, "cache": True, "fastmath": {"contract", "reassoc", "nsz"}}
 
 
 def gram_matrix(
@@ -39,7 +38,7 @@ def _layout(rules: int, terms: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return np.pad(first, padding), np.pad(second, padding), places.reshape(rules * terms, -1)
 
 
-@njit(**_SUMMING)
+@njit(nogil=True, cache=True, fastmath={"contract", "reassoc", "nsz"})
 def _add_products(
     blocks: np.ndarray,
     strengths: np.ndarray,

@@ -10,6 +10,7 @@ from gspm.models.anfis.rows import Rows
 from gspm.models.anfis.system import Premises
 
 LONGEST_STEP = 2.0
+SETBACK = 1.01  # a step that raises the cost by more than this is undone
 CONVINCING = 1.5  # standard errors
 
 
@@ -52,21 +53,18 @@ def learn(
     step_size: float,
     patience: int,
 ) -> tuple[Premises, Solution, int, np.ndarray]:
-    """Train, and return the best epoch's model and number, and each epoch's training and checking loss.
+    """Return the best epoch's model and number, and each epoch's training and checking loss.
 
     The first epoch is the start. With `checking` rows the best epoch is theirs, and training stops
-    `patience` epochs after it. An epoch must convincingly beat the start on them, since a few rows
-    are sure to favour some epoch by chance.
+    `patience` epochs after it. It must beat the start convincingly, since a few rows are sure to
+    favour some epoch by chance.
     """
     rows, step = solver.rows, StepRule(step_size)
     best, best_epoch, lowest = (premises, solution), 0, np.inf
     start, losses = best, []
     for epoch in range(epochs):
         if epoch:
-            gradient = premise_gradient(rows, premises, solution)
-            length = min(step.after(solver.cost(solution)), LONGEST_STEP)
-            premises = premises.moved(-length * gradient / (np.linalg.norm(gradient) or 1))
-            solution = solver.improve(premises, solution)
+            premises, solution = _epoch(solver, premises, solution, step)
         loss = judged = rows.loss(solution.deviance)
         if checking:
             judged = checking.loss(float(_deviances(checking, premises, solution).sum()))
@@ -78,6 +76,20 @@ def learn(
     if checking and not _convincing(_deviances(checking, *start) - _deviances(checking, *best)):
         best, best_epoch = start, 0
     return *best, best_epoch + 1, np.array(losses)
+
+
+def _epoch(
+    solver: Solver, premises: Premises, solution: Solution, step: StepRule
+) -> tuple[Premises, Solution]:
+    gradient, cost = premise_gradient(solver.rows, premises, solution), solver.cost(solution)
+    length = min(step.after(cost), LONGEST_STEP)
+    moved = premises.moved(-length * gradient / (np.linalg.norm(gradient) or 1))
+    solved = solver.improve(moved, solution)
+    if solver.cost(solved) <= SETBACK * cost:
+        return moved, solved
+    # Jang's rule would take scores of epochs to recover from a step that is far too long.
+    step.length = length / 2
+    return premises, solution
 
 
 def _deviances(rows: Rows, premises: Premises, solution: Solution) -> np.ndarray:

@@ -6,6 +6,7 @@ float32 and float64. `system.py` describes the arrays of fuzzy sets and rules.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -19,8 +20,13 @@ FAINTEST = -50.0
 # What a triangle or trapezoid gives outside its feet, so that some rule always fires.
 OUTSIDE = -100.0
 
-_ROWWISE = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"contract"}}
-_SUMMING = _ROWWISE | {"fastmath": {"contract", "reassoc", "nsz"}}
+_ROWWISE: dict[str, Any] = {
+    "nogil": True,
+    "cache": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+}
+_SUMMING: dict[str, Any] = _ROWWISE | {"fastmath": {"contract", "reassoc", "nsz"}}
 
 
 def _series(function: Callable, domain: tuple[float, float], *degrees: int) -> np.ndarray:

@@ -23,6 +23,7 @@ SEARCHES = ("premise", "all")
 PREMISE_REACH, PREMISE_SPREAD = 0.5, 0.4
 JOINT_REACH, JOINT_SPREAD = 0.4, 0.15
 TRUSTED_ROWS = 15  # rows a parameter, from which the joint search has its whole reach
+BEARABLE = 0.01  # the share by which the farthest first agents may raise the squared error
 # The published steps suit some ten coordinates, and here there are hundreds.
 MANY_COORDINATES = {
     "fa": {"first_noise": 0.1, "last_noise": 0.005},
@@ -107,7 +108,16 @@ class Search:
             )
             return np.sqrt(sums / (rows.total * len(consequents)))
 
-        result = self._minimize(errors, reach.size + leeway.size, JOINT_SPREAD)
+        # A close fit rests on parameters that cancel, and any long step wrecks it. Errors grow
+        # with the square of a step, so a few trial steps tell how far to shrink the box.
+        dimensions = reach.size + leeway.size
+        trials = self.rng.uniform(-JOINT_SPREAD, JOINT_SPREAD, (4, dimensions)).astype(np.float32)
+        before, *after = errors(np.vstack([0 * trials[0], trials, -trials])) ** 2
+        if (damage := np.mean(after) - before) > BEARABLE * before:
+            shrinking = float(BEARABLE * before / damage) ** 0.5
+            reach, leeway = shrinking * reach, shrinking * leeway
+
+        result = self._minimize(errors, dimensions, JOINT_SPREAD)
         (move,), (change,) = steps(result.x[None])
         return start.moved(move), solution.consequents + change, result.history
 
@@ -125,7 +135,7 @@ class Search:
 
             return minimize(
                 objective,
-                np.tile(np.float32([-1, 1]), (dimensions, 1)),
+                np.tile(np.array([-1, 1], np.float32), (dimensions, 1)),
                 self.method,
                 self.population,
                 self.max_evaluations,

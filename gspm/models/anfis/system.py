@@ -16,6 +16,8 @@ FREE_NUMBERS = (2, 3, 3, 4)
 HALF_HEIGHT = float(np.sqrt(2 * np.log(2)))  # a Gaussian falls to 1/2 at this many sigmas
 CHUNK = 12_288  # rows that are standardised and evaluated at a time
 
+Finish = Callable[[np.ndarray, np.ndarray, np.dtype], np.ndarray]
+
 
 @storable
 @dataclass
@@ -67,7 +69,10 @@ class Premises:
         return sets
 
     def moved(self, steps: np.ndarray) -> "Premises":
-        return replace(self, sets=self.moved_sets(steps))
+        sets = self.moved_sets(steps)
+        # Descent on separable classes would sharpen the sets until they overflow.
+        sets[:, 1 : self.free] = sets[:, 1 : self.free].clip(1e-4, 1e4)
+        return replace(self, sets=sets)
 
     def evaluate(
         self, blocks: np.ndarray, consequents: np.ndarray | None = None
@@ -112,11 +117,11 @@ class FuzzySystem:
     def apply(
         self,
         X: np.ndarray,
-        finish: Callable[[np.ndarray, np.ndarray], np.ndarray],
+        finish: Finish,
         result: np.ndarray,
         jobs: int,
     ) -> np.ndarray:
-        """Fill `result` (columns, rows) with `finish(strengths, outputs)`, a chunk at a time."""
+        """Fill `result` (columns, rows) with `finish(strengths, outputs, dtype)`, in chunks."""
         self._check_shapes(X.shape[1])
 
         def work(part: slice) -> None:
@@ -128,7 +133,7 @@ class FuzzySystem:
                 used = blocks[: -(-(rows.stop - start) // width)]
                 if not self.scaling.pack(X, rows, used):
                     refuse_missing(X)
-                values = finish(*self.premises.evaluate(used, self.consequents))
+                values = finish(*self.premises.evaluate(used, self.consequents), result.dtype)
                 for column, line in enumerate(result):
                     line[rows] = values[:, column].ravel()[: rows.stop - start]
 

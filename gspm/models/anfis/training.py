@@ -150,9 +150,11 @@ class Trainer(BaseEstimator):
     ) -> tuple[Premises, Solution]:
         """Run hybrid learning, with some rows set aside unless there is checking data."""
         rows = solver.rows
-        enough = self.validation_fraction * len(rows) >= FEWEST_CHECKING_ROWS
-        if not checking and enough and epochs > 1:
-            rows, checking = rows.split(self.validation_fraction, rng)
+        if not checking and self.validation_fraction and epochs > 1:
+            if self.validation_fraction * len(rows) >= FEWEST_CHECKING_ROWS:
+                rows, checking = rows.split(self.validation_fraction, rng)
+            else:
+                epochs = 1  # nothing could tell learning from overfitting
         solver = replace(solver, rows=rows)
         start = solver.settle(premises, solution) if checking or self.polish else solution
         trained, solved, self.best_epoch_, self.epoch_losses_ = hybrid.learn(

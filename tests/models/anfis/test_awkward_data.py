@@ -77,6 +77,15 @@ def test_noise_is_not_fitted(settings):
     assert log_loss(y[100:] > 0, chances) < np.log(2) + 0.04
 
 
+@pytest.mark.parametrize("membership", MEMBERSHIPS)
+@pytest.mark.parametrize("ridge", ["auto", 0])
+def test_unchecked_descent_on_separable_classes_stays_finite(membership, ridge):
+    X, y = np.random.default_rng(0).normal(size=(6, 4)), np.arange(6) % 3
+    model = ANFISClassifier(init="grid", membership=membership, ridge=ridge, validation_fraction=0)
+    assert model.fit(X, y).score(X, y) == 1
+    assert_allclose(model.predict_proba(50 * X).sum(axis=1), 1)
+
+
 def test_many_repeats_of_few_rows_are_much_evidence():
     X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (100, 1))
     chances = ANFISClassifier().fit(X, X[:, 0] ^ X[:, 1]).predict_proba(X[:4])

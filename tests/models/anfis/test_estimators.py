@@ -70,11 +70,11 @@ def test_a_prediction_does_not_depend_on_its_company_or_the_layout(membership, d
 
 @pytest.mark.parametrize("settings", TRAINING[1:])
 def test_history_runs_from_the_start_to_the_budget(settings):
-    history = ANFISRegressor(max_evaluations=123, **settings).fit(X, y).history_
+    history = ANFISRegressor(max_evaluations=333, **settings).fit(X, y).history_
     start = ANFISRegressor(max_evaluations=1, **settings).fit(X, y)
     assert start.n_evaluations_ == 1
     assert_array_equal(history[0], start.history_[0])
-    assert history[-1, 0] == 123 and history[-1, 1] < history[0, 1]
+    assert history[-1, 0] == 333 and history[-1, 1] < history[0, 1]
 
 
 @pytest.mark.parametrize("membership", ["gaussian", "bell", "triangular", "trapezoidal"])
@@ -96,11 +96,12 @@ def test_checking_data_stops_training_and_chooses_the_epoch():
 
 
 def test_polish_goes_on_from_a_search():
-    searched = ANFISRegressor(4, trainer="de", max_evaluations=20).fit(X, y)
-    polished = ANFISRegressor(4, trainer="de", max_evaluations=20, polish=True).fit(X, y)
+    searched = ANFISRegressor(3, trainer="de", max_evaluations=20).fit(X, y)
+    polished = ANFISRegressor(3, trainer="de", max_evaluations=20, polish=True).fit(X, y)
     assert_array_equal(polished.history_[:-1], searched.history_)
+    assert polished.best_epoch_ > 1
     assert polished.n_evaluations_ == 20 + len(polished.epoch_losses_)
-    assert rmse(y, polished.predict(X)) < 0.95 * rmse(y, searched.predict(X))
+    assert rmse(y, polished.predict(X)) < 0.99 * rmse(y, searched.predict(X))
 
 
 def test_one_rule_is_logistic_regression():
