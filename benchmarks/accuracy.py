@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import gspm
 from benchmarks.harness import DATA, Row
-from gspm.factors.dem import PAPER_FACTORS
+from gspm.factors.dem.catalogue import PAPER_FACTORS
 
 SPLITS = 10
 RANDOM_CELLS = 20_000

@@ -13,7 +13,7 @@ from scipy.stats import norm, rankdata
 
 from benchmarks.harness import DATA, PEERS, Row, best_seconds, peer_python, run_json
 from gspm import ForestClassifier
-from gspm.factors.dem import DEFAULT_FACTORS, TerrainOptions, terrain_factors
+from gspm.factors.dem.catalogue import DEFAULT_FACTORS, TerrainOptions, terrain_factors
 from gspm.io.grid import Grid
 from gspm.io.raster_writer import write_raster
 from gspm.tiles import MemoryArray, Runner, Store, Tile

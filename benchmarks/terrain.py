@@ -19,7 +19,7 @@ from benchmarks.harness import (
     run_json,
     run_measured,
 )
-from gspm.factors.dem import TerrainOptions, terrain_factors
+from gspm.factors.dem.catalogue import TerrainOptions, terrain_factors
 from gspm.io.grid import Grid
 from gspm.tiles import MemoryArray, Runner, Store
 

@@ -8,7 +8,7 @@ import click
 from pydantic import BaseModel
 
 from gspm.cli import COMMANDS, main
-from gspm.studies.map_settings import MapSettings
+from gspm.studies.mapping.settings import MapSettings
 from gspm.studies.quality import QualitySettings
 from gspm.studies.settings import StudySettings
 from gspm.studies.table_settings import ForecastSettings, RegressionSettings, TableSettings

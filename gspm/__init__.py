@@ -19,7 +19,7 @@ _HOMES = {
     "ForestRegressor": "models.trees",
     "BoostingClassifier": "models.trees",
     "BoostingRegressor": "models.trees",
-    "map_potential": "studies.mapping",
+    "map_potential": "studies.mapping.study",
     "check_inputs": "studies.check",
     "derive_terrain": "studies.terrain",
     "predict": "studies.prediction",

@@ -13,7 +13,7 @@ from gspm import journal
 from gspm.factors.stack import build_stack
 from gspm.io.grid import Grid
 from gspm.studies.check import inspect_inputs
-from gspm.studies.map_inputs import MapInputs
+from gspm.studies.mapping.inputs import MapInputs
 from gspm.tiles import Runner, Store
 
 UTM = "EPSG:32611"

@@ -11,6 +11,7 @@ from gspm.cli.table_options import table_options, table_settings
 table_arguments = options(
     click.argument("arguments", nargs=-1, required=True, metavar="TABLE | STUDY.toml"),
     click.option("--target", metavar="COL", help="Column to predict."),
+    click.option("--unit", metavar="TEXT", help="Unit of the target, for the report's labels."),
 )
 
 model_options = options(

@@ -42,8 +42,8 @@ def write_zip(output: Path, overwrite: bool) -> None:
 
 
 def _plugin() -> dict[str, str]:
-    from gspm.factors.dem import FACTORS
+    from gspm.factors.dem.catalogue import FACTORS
     from gspm.io.qgis_profile import plugin_files
-    from gspm.studies.map_models import MAP_MODELS
+    from gspm.studies.mapping.models import MAP_MODELS
 
     return plugin_files(FACTORS, MAP_MODELS)

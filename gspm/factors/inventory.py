@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from gspm import journal
 from gspm.errors import InputError, LimitError
-from gspm.factors.names import plural
-from gspm.factors.placing import slips_that_fit
+from gspm.factors.inspection.names import plural
 from gspm.factors.plan import Plan, Points
-from gspm.factors.polygons import Polygons
 from gspm.factors.projection import cells_of
-from gspm.factors.segments import LINE, POLYGON, Geometries, only, simple_parts
+from gspm.factors.vectors.placing import slips_that_fit
+from gspm.factors.vectors.polygons import Polygons
+from gspm.factors.vectors.segments import LINE, POLYGON, Geometries, only, simple_parts
 from gspm.io.grid import Grid
 from gspm.io.vectors import Features
 

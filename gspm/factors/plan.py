@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gspm.factors.dem import TerrainOptions
-from gspm.factors.segments import Geometries
+from gspm.factors.dem.catalogue import TerrainOptions
+from gspm.factors.vectors.segments import Geometries
 from gspm.io.grid import Grid
 from gspm.io.rasters import Raster
 from gspm.io.saved import storable

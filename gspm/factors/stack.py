@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from gspm import journal
 from gspm.factors.alignment import copy_windows, resample
 from gspm.factors.contacts import contact_distance
-from gspm.factors.dem import describe, terrain_factors
-from gspm.factors.dem_source import elevation_on
+from gspm.factors.dem.catalogue import describe, terrain_factors
+from gspm.factors.dem.source import elevation_on
 from gspm.factors.plan import Factor, Kind, Plan, Planned, Recipe
 from gspm.factors.tally import settle
 from gspm.io.grid import Grid

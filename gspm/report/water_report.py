@@ -53,9 +53,9 @@ class _Blocks:
         frame = self.result.tables[name].pipe(view or (lambda whole: whole))
         unused = [c for c in ("wavelet", "parameters") if set(frame.get(c, "-")) <= {"", "none"}]
         frame = frame.drop(columns=unused).rename(columns=_heading)
-        return [Table(frame, caption, self.result.recommended, f"tables/{name}.csv")] * (
-            not frame.empty
-        )
+        one_row_each = frame.iloc[:, 0].is_unique
+        highlight = self.result.recommended if one_row_each else None
+        return [] if frame.empty else [Table(frame, caption, highlight, f"tables/{name}.csv")]
 
 
 @themed()
@@ -63,7 +63,7 @@ def write_water_report(result: WaterResult) -> None:
     """Write figures/ and report.html into the result's folder."""
     blocks, notes = _Blocks(result), result.summary["notes"]
     report = Report(
-        title=f"{'Forecast' if result.kind == 'forecast' else 'Prediction'} of {result.target}",
+        title=f"{'Forecast' if result.kind == 'forecast' else 'Prediction'} of {result.label}",
         subtitle=f"gspm {result.kind}",
         summary=water_text.summary(result),
         warnings=result.summary["warnings"],
@@ -98,7 +98,9 @@ def _lead(blocks: _Blocks) -> list[Block]:
         )
     return [
         *lead,
-        *blocks.figure(over_time.series, f"The test rows{ahead}{where}."),
+        *blocks.figure(
+            over_time.series, f"The test rows{ahead}{where}. Values are in the table's own units."
+        ),
         Table(
             result.overview(),
             "The models, by their error in validation. An ensemble is recommended "

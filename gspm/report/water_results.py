@@ -42,6 +42,11 @@ class WaterResult:
     summary: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
+    def label(self) -> str:
+        """The target's name, with its unit if one was given."""
+        return f"{self.target} ({self.settings['unit']})" if self.settings["unit"] else self.target
+
+    @property
     def models(self) -> list[str]:
         return self.tables["models"]["model"].unique().tolist()
 

@@ -48,7 +48,7 @@ def _test_panels(result: WaterResult) -> tuple[Figure, list[tuple[Any, Any, pd.D
         drawn.append((axes, x, rows))
     if not in_time(result):
         cells[0].set_xlabel("Test rows, in the order of the observed value")
-    figure.supylabel(wrap(result.target, 45), fontsize=8)
+    figure.supylabel(wrap(result.label, 45), fontsize=8)
     return figure, drawn
 
 
@@ -83,7 +83,7 @@ def series_of_models(result: WaterResult) -> Figure | None:
         for model, line in model_lines(result.models).items():
             axes.plot(x, rows[model], linewidth=0.7, label=model, **line)
         _scale_axis(axes, rows["observed"])
-    legend_below(figure, drawn[0][0], 5)
+    legend_below(figure, drawn[0][0], len(result.models) // 2 + 1)
     return figure
 
 
@@ -102,7 +102,7 @@ def forecast(result: WaterResult) -> Figure | None:
         width = 0 if len(ahead) > 1 else 5
         band(ahead["date"], ahead["lower"], ahead["upper"], alpha=0.2, linewidth=width, label=label)
         axes.set_title(shorten(name, 60))
-    figure.supylabel(wrap(result.target, 45), fontsize=8)
+    figure.supylabel(wrap(result.label, 45), fontsize=8)
     legend_below(figure, cells[0])
     return figure
 
@@ -187,7 +187,7 @@ def perturbations(result: WaterResult) -> Figure | None:
     sizes = table["change"].abs()
     inputs = sizes.groupby(table["input"]).mean().nlargest(_MOST_BARS).index
     groups = sizes.groupby(table["group"]).mean().nlargest(12).index.sort_values()
-    labels, title = [shorten(name, 30) for name in inputs], f"Change in {result.target}"
+    labels, title = [shorten(name, 30) for name in inputs], f"Change in {result.label}"
     if len(groups) == 1:
         figure, axes = new_figure(height=1.0 + 0.25 * len(inputs))
         for deviations, rows in table.set_index("input").groupby("deviations"):

@@ -61,7 +61,7 @@ def scatter(result: WaterResult) -> Figure:
     cells[0].set(xlim=limits, ylim=limits)
     for axis in (cells[0].xaxis, cells[0].yaxis):
         log_axis(axis) if logarithmic else axis.set_major_locator(MaxNLocator(4))
-    figure.supxlabel(f"Observed {wrap(result.target, 70, 1)}", fontsize=8)
+    figure.supxlabel(f"Observed {wrap(result.label, 70, 1)}", fontsize=8)
     figure.supylabel("Predicted", fontsize=8)
     return figure
 
@@ -95,7 +95,7 @@ def taylor(result: WaterResult) -> Figure:
     axes.set(thetamin=0, thetamax=np.degrees(widest), ylim=(0, reach))
     axes.yaxis.set_major_locator(MaxNLocator(5))
     axes.text(np.pi / 4, 1.14 * reach, "Correlation", rotation=-45, ha="center", va="center")
-    label = f"Standard deviation of {wrap(result.target, 45, 1)}"
+    label = f"Standard deviation of {wrap(result.label, 45, 1)}"
     axes.annotate(
         label, (0, 0 if opposed else reach / 2), (0, -26), textcoords="offset points", ha="center"
     )
@@ -123,7 +123,7 @@ def violins(result: WaterResult) -> Figure:
         axes.plot([low, high], [place, place], color=INK, linewidth=2)
         axes.plot(median, place, "o", color="white", markeredgecolor=INK, markeredgewidth=0.6)
     axes.set_yticks(range(test.shape[1]), test.columns)
-    axes.set(ylim=(test.shape[1] - 0.4, -0.6), xlabel=wrap(result.target, 70, 1))
+    axes.set(ylim=(test.shape[1] - 0.4, -0.6), xlabel=wrap(result.label, 70, 1))
     return figure
 
 

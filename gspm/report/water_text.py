@@ -52,7 +52,7 @@ def summary(result: WaterResult) -> str:
     ]
     return (
         f"The recommended model is {name}. On {own['rows']:,} test rows that played no part in "
-        f"making or choosing it, it predicts {result.target}{ahead} with a mean absolute error of "
+        f"making or choosing it, it predicts {result.label}{ahead} with a mean absolute error of "
         f"{format_cell(own['mae'])}, an RMSE of {format_cell(own['rmse'])} and a Nash-Sutcliffe "
         f"efficiency of {format_cell(own['nse'])} (1 is perfect; 0 is no better than the mean). "
         f"That RMSE is {', '.join(rivals[:-1])} and {rivals[-1]}. Its {interval['nominal']:.0%} "

@@ -12,17 +12,17 @@ import rasterio
 
 from gspm import journal
 from gspm.errors import InputError, LimitError
-from gspm.factors import roles
 from gspm.factors.alignment import place
-from gspm.factors.dem import DEFAULT_FACTORS, TerrainOptions, stored_bytes
+from gspm.factors.dem.catalogue import DEFAULT_FACTORS, TerrainOptions, stored_bytes
+from gspm.factors.inspection import roles
+from gspm.factors.inspection.layers import Planner
+from gspm.factors.inspection.opening import Opened, Problems, Roles, open_inputs, take_dem
 from gspm.factors.inventory import account
-from gspm.factors.layers import Planner
-from gspm.factors.opening import Opened, Problems, Roles, open_inputs, take_dem
 from gspm.factors.plan import Plan, Recipe
 from gspm.factors.projection import lattice
 from gspm.factors.study_grid import choose_grid
 from gspm.io.rasters import Raster
-from gspm.studies.map_inputs import MapInputs
+from gspm.studies.mapping.inputs import MapInputs
 from gspm.threads import resolve_jobs
 from gspm.tiles import Store, parse_memory
 
@@ -56,8 +56,8 @@ def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckRe
         With every problem that was found.
     """
     # Imported here because the models are slow to load, and other callers have no use for them.
-    from gspm.studies.map_models import model_names
-    from gspm.studies.map_settings import MapSettings
+    from gspm.studies.mapping.models import model_names
+    from gspm.studies.mapping.settings import MapSettings
 
     inputs, problems = MapSettings.load(study, **settings), Problems()
     with problems.collected():

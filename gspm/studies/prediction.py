@@ -14,13 +14,13 @@ from gspm.errors import InputError
 from gspm.factors.inventory import locate
 from gspm.factors.stack import build_stack
 from gspm.io.output import building_file
-from gspm.report.qgis import style_maps
-from gspm.studies import map_rasters
+from gspm.report.maps.qgis import style_maps
 from gspm.studies.check import inspect_inputs
-from gspm.studies.map_delivery import validate
-from gspm.studies.map_inputs import MapInputs
-from gspm.studies.map_rasters import MapModel
-from gspm.studies.map_scores import class_table, percent_by_class
+from gspm.studies.mapping import rasters
+from gspm.studies.mapping.delivery import validate
+from gspm.studies.mapping.inputs import MapInputs
+from gspm.studies.mapping.rasters import MapModel
+from gspm.studies.mapping.scores import class_table, percent_by_class
 from gspm.studies.run import study_run
 from gspm.studies.table_prediction import predict_table
 from gspm.water.table_model import TableModel
@@ -92,23 +92,21 @@ def _predict_map(model: MapModel, settings: MapInputs) -> PredictedMap:
             plan = inspect_inputs(settings, like=model.recipe)
             stack = build_stack(plan, run.runner, run.store)
         with journal.stage("prediction"):
-            surfaces = map_rasters.predict_surfaces(
+            surfaces = rasters.predict_surfaces(
                 run, stack, {name: model.estimator}, model.members, model.applicability
             )
-            area = map_rasters.tally(surfaces.scores[name])
+            area = rasters.tally(surfaces.scores[name])
         # The study's own breaks are kept, so that a class means the same score in both places.
         tables = {"class_areas": class_table(area, model.breaks, stack.grid.spacing**2)}
         run.results |= {"subject": model.subject, "model": name}
-        run.results |= map_rasters.coverage(stack, surfaces)
+        run.results |= rasters.coverage(stack, surfaces)
         if settings.validation:
             scores = surfaces.scores[name].at(locate(plan, stack).validation)
             run.results["validation"], tables["rate_curves"] = validate(area, scores)
             tables["class_areas"]["validation_percent"] = percent_by_class(scores, model.breaks)
         with journal.stage("writing"):
-            map_rasters.write_maps(
-                run, stack.grid, surfaces, {name: model.breaks}, {name: run.folder}
-            )
+            rasters.write_maps(run, stack.grid, surfaces, {name: model.breaks}, {name: run.folder})
             style_maps(run.folder)
             run.write_tables(tables)
-        map_rasters.forget_surfaces(run)
+        rasters.forget_surfaces(run)
     return PredictedMap(run.folder, run.summary(), tables["class_areas"])

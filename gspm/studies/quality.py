@@ -13,16 +13,17 @@ from gspm.errors import InputError, suggest
 from gspm.io.paths import InputPath
 from gspm.io.table_writer import write_table
 from gspm.io.tables import Table, TableOptions, read_table
-from gspm.report.quality_report import write_quality_report
-from gspm.report.quality_result import QualityResult
+from gspm.report.quality.page import write_quality_report
+from gspm.report.quality.result import QualityResult
 from gspm.studies.run import study_run
 from gspm.studies.settings import StudySettings
-from gspm.water import index_tables, index_terms
-from gspm.water.index_classes import SCALES, ClassScale, class_names
-from gspm.water.index_matching import Matcher
-from gspm.water.index_ratings import read_ratings
-from gspm.water.index_standards import STANDARDS, carried_limits, read_limits
-from gspm.water.index_terms import Term
+from gspm.water.index import tables as index_tables
+from gspm.water.index import terms as index_terms
+from gspm.water.index.classes import SCALES, ClassScale, class_names
+from gspm.water.index.limits import STANDARDS, carried_limits, read_limits
+from gspm.water.index.matching import Matcher
+from gspm.water.index.ratings import read_ratings
+from gspm.water.index.terms import Term
 
 
 class QualitySettings(StudySettings):

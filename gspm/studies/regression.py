@@ -27,8 +27,8 @@ from gspm.studies.table_samples import (
 from gspm.studies.table_settings import PERSISTENCE, RegressionSettings
 from gspm.studies.table_variants import Contest, Outcome, Variant, run_contest
 from gspm.water.drift import drift_factor
-from gspm.water.index_classes import class_names, find_scale
-from gspm.water.index_columns import is_index_output
+from gspm.water.index.classes import class_names, find_scale
+from gspm.water.index.columns import is_index_output
 from gspm.water.sensitivity import perturbation_effects
 from gspm.water.splits import Divider, Method, thin
 from gspm.water.table_model import Predictor, TableModel, previous_values

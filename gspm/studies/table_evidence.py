@@ -146,10 +146,11 @@ def repeat_divisions(
 
     These fits choose nothing: a larger share trains on rows that the study itself tests on.
     """
+    asked = set(contest.settings.models) - {ENSEMBLE, PERSISTENCE} or {outcome.best_single}
     variants = [
         variant
         for model, finalist in outcome.finalists.items()
-        if model in contest.settings.models and model not in (ENSEMBLE, PERSISTENCE)
+        if model in asked
         for variant in outcome.fits
         if replace(variant, chosen=finalist.chosen) == finalist
     ]

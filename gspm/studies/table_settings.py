@@ -13,7 +13,7 @@ from gspm.io.paths import InputPath
 from gspm.io.tables import TableOptions
 from gspm.studies.settings import StudySettings
 from gspm.water.horizon import MAX_HORIZON
-from gspm.water.index_classes import ClassScale
+from gspm.water.index.classes import ClassScale
 from gspm.water.splits import Method
 from gspm.water.steps import Step
 from gspm.water.treatment import Change, ScaleName
@@ -46,6 +46,7 @@ class TableSettings(StudySettings):
     data: InputPath | pd.DataFrame = Field(description="The table: a file, or a DataFrame.")
     table: TableOptions = Field(default_factory=TableOptions, description="How it is read.")
     target: str = Field(description="Column to predict.")
+    unit: str | None = Field(None, description="Unit of the target, for the report's labels.")
     group: str | None = Field(None, description="Column that names the station or well.")
     models: Names = Field(
         DEFAULT_MODELS, description="Models to compare. The three baselines are always added."

@@ -28,8 +28,9 @@ _MAX_ROWS = {
     "mars": 20_000,
 }
 _DEFAULTS = {"forest": {"n_estimators": 100}}
-# Among many, one rival will lead by luck. It must cut the squared error by this share.
-_CLEAR_LEAD = 0.1
+# Among many, one rival will lead by luck. It must cut the squared error by this share, and by more
+# to displace the ensemble, since each single model is itself the luckiest of its forms.
+_CLEAR_LEAD, _LEAD_OVER_ENSEMBLE = 0.1, 0.25
 
 Treatment = tuple[ScaleName, Change]
 
@@ -169,16 +170,17 @@ class Contest:
         """List the forms of a model, given the probe that did best."""
         if model == PERSISTENCE:
             return [Variant(model)]
-        # A combination's lead may be luck, so the one that it beat stays in the running.
-        leading = dict.fromkeys([lead.combination, next(iter(self.combinations))])
         quick = self.settings.registry_name(model) in _QUICK
+        treatments = self.treatments if quick else [(lead.scale, lead.change)]
+        everything = self.settings.every_combination
+        forms = list(product(self.combinations if everything else [lead.combination], treatments))
+        # A combination's lead may be luck, so the one that it beat stays in the running.
+        first = next(iter(self.combinations))
+        forms += [(first, (scale, change)) for scale, change in treatments if change == lead.change]
         return [
             Variant(model, combination, wavelet, *treatment, self.settings.components, grid)
-            for combination, wavelet, treatment, grid in product(
-                self.combinations if self.settings.every_combination else leading,
-                [None, *self.wavelets],
-                self.treatments if quick else [(lead.scale, lead.change)],
-                self._grid(model),
+            for (combination, treatment), wavelet, grid in product(
+                dict.fromkeys(forms), [None, *self.wavelets], self._grid(model)
             )
         ]
 
@@ -242,7 +244,9 @@ def run_contest(contest: Contest, blend_persistence: bool) -> Outcome:
     recommended = ranked[0]
     if members:
         finalists = {ENSEMBLE: Variant(ENSEMBLE)} | finalists
-        if not _clearly_better(fits[finalists[recommended]], fits[Variant(ENSEMBLE)]):
+        if not _clearly_better(
+            fits[finalists[recommended]], fits[Variant(ENSEMBLE)], _LEAD_OVER_ENSEMBLE
+        ):
             recommended = ENSEMBLE
     best_single = next(model for model in ranked if model != PERSISTENCE)
     return Outcome(probes, lead, fits, finalists, recommended, best_single)
@@ -253,9 +257,9 @@ def loss(fit: Fit) -> float:
     return float(fit.fold_losses.mean())
 
 
-def _clearly_better(rival: Fit, holder: Fit) -> bool:
+def _clearly_better(rival: Fit, holder: Fit, lead: float = _CLEAR_LEAD) -> bool:
     always = bool((rival.fold_losses < holder.fold_losses).all())
-    return always and loss(rival) < (1 - _CLEAR_LEAD) * loss(holder)
+    return always and loss(rival) < (1 - lead) * loss(holder)
 
 
 def best_by_combination(probes: Mapping[Variant, Fit]) -> dict[str, Variant]:

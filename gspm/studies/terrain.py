@@ -11,15 +11,15 @@ from pydantic import BeforeValidator, Field, PositiveFloat, field_validator
 
 from gspm import journal
 from gspm.errors import LimitError
-from gspm.factors.dem import (
+from gspm.factors.dem.catalogue import (
     STANDARD_FACTORS,
     TerrainOptions,
     describe,
     stored_bytes,
     terrain_factors,
 )
-from gspm.factors.dem_source import read_dem
-from gspm.factors.raster_layers import open_raster
+from gspm.factors.dem.source import read_dem
+from gspm.factors.inspection.raster_layers import open_raster
 from gspm.factors.sources import Source, ZUnit, listed
 from gspm.factors.study_grid import choose_grid
 from gspm.io.grid import Grid

@@ -1,5 +1,5 @@
 """Terrain kernels: arrays in, arrays out.
 
-Each works on one block of float32 elevations, north up, with NaN for nodata. `gspm.factors.dem`
-applies them to whole grids.
+Each works on one block of float32 elevations, north up, with NaN for nodata.
+`gspm.factors.dem.catalogue` applies them to whole grids.
 """

@@ -26,18 +26,18 @@ COMMON |= {"stability", "error_ratios"}
 def test_each_papers_workflow_runs_on_a_small_budget(
     gspm_cli, tmp_path, command, workflow, figures
 ):
-    study = tomllib.loads((ROOT / "workflows" / f"{workflow}.toml").read_text())
+    study = tomllib.loads((ROOT / "workflows" / f"{workflow}.toml").read_text("utf-8"))
     study |= {"data": str(ROOT / "workflows" / study["data"]), "trials": 2, "folds": 2}
     study.setdefault("parameters", {})["forest"] = {"n_estimators": 3}
     if "anfis" in study:
         study["anfis"]["max_evaluations"] = 200
     if "subsets" in study:
         study["subsets"] = 1
-    (tmp_path / "study.toml").write_text(tomli_w.dumps(study))
+    (tmp_path / "study.toml").write_text(tomli_w.dumps(study), "utf-8")
     out = tmp_path / "out"
     gspm_cli(command, tmp_path / "study.toml", "-o", out)
 
-    summary = json.loads((out / "summary.json").read_text())
+    summary = json.loads((out / "summary.json").read_bytes())
     assert set(summary["models"]) == {*study["models"], "linear", "forest", "persistence"}
     assert {path.name for path in (out / "models").iterdir()} == set(summary["models"])
     assert {path.stem for path in (out / "figures").iterdir()} >= COMMON | figures

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.harness import GSPM, run_measured
 from gspm import derive_terrain
-from gspm.factors.dem import STANDARD_FACTORS
+from gspm.factors.dem.catalogue import STANDARD_FACTORS
 
 RAMP = np.tile(100 + 3 * np.arange(90, dtype=np.int16), (80, 1))
 

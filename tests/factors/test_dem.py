@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.stats import spearmanr
 
 from gspm.errors import InputError, LimitError
-from gspm.factors.dem import FACTORS, STANDARD_FACTORS, TerrainOptions, terrain_factors
+from gspm.factors.dem.catalogue import FACTORS, STANDARD_FACTORS, TerrainOptions, terrain_factors
 from gspm.io.grid import Grid
 from gspm.tiles import MemoryArray, Runner, Store
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from gspm import journal
-from gspm.factors.drainage import Drainage
+from gspm.factors.dem.drainage import Drainage
 from gspm.terrain.directions import NEIGHBOURS
 from gspm.tiles import MemoryArray, Runner, Store
 

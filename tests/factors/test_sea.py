@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gspm import journal
-from gspm.factors.sea import mask_sea
+from gspm.factors.dem.sea import mask_sea
 from gspm.tiles import MemoryArray, Runner, Store
 
 HECTARE = 1e4

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from gspm.factors.density import LineDensity
-from gspm.factors.feature_distance import FeatureDistance
-from gspm.factors.interpolation import InverseDistance
-from gspm.factors.polygons import Polygons
+from gspm.factors.vectors.density import LineDensity
+from gspm.factors.vectors.distance import FeatureDistance
+from gspm.factors.vectors.interpolation import InverseDistance
+from gspm.factors.vectors.polygons import Polygons
 from gspm.io.grid import Grid
 from gspm.tiles import cut
 from tests.geodata import EAST, GRID, NORTH, SOUTH, TRANSFORM, WEST, cell_box, centres

@@ -11,12 +11,12 @@ from matplotlib.patches import Rectangle
 
 from gspm.io.grid import Grid
 from gspm.io.raster_writer import write_raster
-from gspm.report import factor_figures, map_figures, model_figures
-from gspm.report.cartography import Panel, map_panels, single_map
-from gspm.report.map_methods import describe_methods
-from gspm.report.map_report import write_map_report
+from gspm.report.maps import factor_figures, map_figures, model_figures
+from gspm.report.maps.cartography import Panel, map_panels, single_map
+from gspm.report.maps.methods import describe_methods
+from gspm.report.maps.page import write_map_report
+from gspm.report.maps.previews import Preview, View
 from gspm.report.palettes import choose_palette
-from gspm.report.previews import Preview, View
 from gspm.report.theme import themed
 
 

@@ -4,7 +4,7 @@ from scipy.spatial import KDTree
 from scipy.stats import kstest
 
 from gspm.sampling.draws import lots, thin
-from gspm.studies.map_samples import draw_cells
+from gspm.studies.mapping.samples import draw_cells
 from gspm.tiles import MemoryArray, Runner
 
 VALID = MemoryArray(np.random.default_rng(0).random((200, 300)) < 0.7)

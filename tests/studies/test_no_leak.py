@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 import gspm
-from gspm.studies import mapping
+from gspm.studies.mapping import study
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from gspm.studies import mapping
     ids=["paper", "default"],
 )
 def test_random_springs_and_a_random_200_class_layer(settings, monkeypatch):
-    monkeypatch.setattr(mapping, "write_map_report", lambda result: None)
+    monkeypatch.setattr(study, "write_map_report", lambda result: None)
     axis = 30.0 * np.arange(80)
     aucs, verdicts = [], []
     for seed in range(20):

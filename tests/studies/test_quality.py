@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gspm import InputError, quality_index
-from gspm.water.index_columns import is_index_output
+from gspm.water.index.columns import is_index_output
 
 ROOT = Path(__file__).parents[2]
 

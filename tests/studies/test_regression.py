@@ -140,6 +140,11 @@ def test_identifiers_and_the_outputs_of_wqi_are_not_default_inputs():
     assert regress(table, scale="none").summary["combinations"]["all"] == ["a", "b", "noise"]
 
 
+def test_years_below_the_detection_limit_do_no_harm():
+    table = wells().assign(y=lambda t: t["y"].where(t.index > 85, 0.0))
+    assert np.isfinite(regress(table, date="date").predictions["upper"]).all()
+
+
 def test_twenty_rows_run_every_default_model():
     result = gspm.regress(wells(20), target="y", date="date", parameters=QUICK["parameters"])
     assert result.measures().loc[result.recommended, "nse"] > 0.9

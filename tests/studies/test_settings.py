@@ -1,7 +1,7 @@
 import pytest
 
 from gspm import InputError
-from gspm.studies.map_settings import MapSettings
+from gspm.studies.mapping.settings import MapSettings
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from scipy import ndimage
 
 from gspm.errors import InputError
-from gspm.factors.dem import STANDARD_FACTORS, TerrainOptions, terrain_factors
+from gspm.factors.dem.catalogue import STANDARD_FACTORS, TerrainOptions, terrain_factors
 from gspm.io.grid import Grid
 from gspm.tiles import MemoryArray, Runner, Store
 

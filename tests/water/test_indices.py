@@ -8,11 +8,11 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 
 from gspm import InputError
-from gspm.water.index_classes import class_names
-from gspm.water.index_formulas import ccme_index, cpcb_rating, excursions, limit_rating
-from gspm.water.index_parameters import recognise
-from gspm.water.index_ratings import Rating, read_ratings
-from gspm.water.index_units import conversion
+from gspm.water.index.classes import class_names
+from gspm.water.index.formulas import ccme_index, cpcb_rating, excursions, limit_rating
+from gspm.water.index.parameters import recognise
+from gspm.water.index.ratings import Rating, read_ratings
+from gspm.water.index.units import conversion
 
 NAN = np.nan
 

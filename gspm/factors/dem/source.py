@@ -1,0 +1,85 @@
+"""The user's DEM as metres on the study grid, with the sea masked."""
+
+import re
+from dataclasses import replace
+
+import pyproj
+
+from gspm import journal
+from gspm.errors import InputError
+from gspm.factors.alignment import copy_windows, place, resample
+from gspm.factors.dem.sea import mask_sea
+from gspm.factors.inspection.raster_layers import Contents, open_raster, settle_nodata, surveyed
+from gspm.factors.sources import Source, ZUnit
+from gspm.factors.study_grid import choose_grid
+from gspm.io.grid import Grid
+from gspm.io.rasters import Raster
+from gspm.tiles import GridArray, Runner, Store
+
+_METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937, "cm": 0.01}
+_SPELLINGS = {
+    "m": r"m|met(er|re)s?",
+    "us-ft": r"us.?(survey.?)?f(oo|ee)?t|f(oo|ee)?t.?us",
+    "ft": r"(international.?)?f(oo|ee)?t",
+    "cm": r"cm|centimet(er|re)s?",
+}
+
+
+def read_dem(
+    dem: Source,
+    runner: Runner,
+    store: Store,
+    z_unit: ZUnit | None = None,
+    cell_size: float | None = None,
+    sea_area: float = 1e6,
+) -> tuple[Grid, GridArray]:
+    """Inspect a DEM, choose the study grid, and put the elevations on it."""
+    raster = open_raster(dem)
+    grid = choose_grid(raster, cell_size)
+    if grid.crs is None:
+        journal.note(f"{raster.label} has no CRS, so its coordinates are taken as local metres.")
+    raster, contents = settle_nodata(raster, dem, *surveyed({raster: False}))
+    return grid, elevation_on(grid, in_metres(raster, contents, z_unit), runner, store, sea_area)
+
+
+def in_metres(raster: Raster, contents: Contents, z_unit: ZUnit | None) -> Raster:
+    """Scale a DEM's heights to metres. An unstated unit beside coordinates in feet stops."""
+    metres = _METRES[z_unit] if z_unit else _stated_unit(raster)
+    if metres is None and raster.crs and raster.crs.is_projected:
+        unit, size = raster.crs.linear_units_factor
+        if size != 1:
+            raise InputError(
+                f"{raster.label} has coordinates in {unit}, and does not say whether its heights "
+                f"({contents.low:g} to {contents.high:g}) are in feet or metres. "
+                "Say so with --z-unit ft or --z-unit m."
+            )
+    metres = metres or 1.0
+    if metres != 1:
+        journal.note(
+            f"{raster.label}: heights are multiplied by {metres:.4g} to give metres; "
+            "--z-unit overrides this."
+        )
+    if contents.high * metres > 9000 or contents.low * metres < -11_000:
+        journal.warn(
+            f"{raster.label} has heights from {contents.low * metres:g} to "
+            f"{contents.high * metres:g} m, beyond any on Earth. Check --z-unit and its nodata."
+        )
+    return replace(raster, scale=raster.scale * metres, offset=raster.offset * metres)
+
+
+def _stated_unit(raster: Raster) -> float | None:
+    for unit, spelling in _SPELLINGS.items():
+        if re.fullmatch(spelling, raster.unit.strip(), re.IGNORECASE):
+            return _METRES[unit]
+    axes = pyproj.CRS(raster.crs.to_wkt()).axis_info if raster.crs else []
+    return next((axis.unit_conversion_factor for axis in axes if axis.direction == "up"), None)
+
+
+def elevation_on(
+    grid: Grid, raster: Raster, runner: Runner, store: Store, sea_area: float
+) -> GridArray:
+    """Mask the sea in the DEM's own cells, where it is still exactly 0, and then align it."""
+    (raw,) = copy_windows({raster: "the DEM"}, grid, runner, store).values()
+    across, down = place(raster, grid).ratios
+    land = mask_sea(raw, grid.spacing**2 / (across * down), runner, store, sea_area)
+    return resample("the DEM", raster, land, "continuous", grid, runner, store)

@@ -1,0 +1,1 @@
+"""Surfaces from points, lines and polygons."""

@@ -1,0 +1,1 @@
+"""The figures, report page and QGIS project of a map study."""

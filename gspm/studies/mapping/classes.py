@@ -1,0 +1,116 @@
+"""Cut a study's factors into classes, and match experts' judgements to them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gspm.errors import InputError, suggest
+from gspm.factors.plan import Factor
+from gspm.factors.stack import FactorStack
+from gspm.studies.mapping.settings import PRESETS, MapSettings, Ranking
+from gspm.tiles import Runner, Tile
+from gspm.weighting.breaks import class_breaks
+from gspm.weighting.classes import FactorClasses
+from gspm.weighting.coders import Judgement
+from gspm.weighting.weights import swara
+
+_NEED_EXTREMES = ("equal-interval", "geometric-interval")
+
+
+def classify_factors(
+    stack: FactorStack, area: NDArray[np.float32], settings: MapSettings, runner: Runner
+) -> list[FactorClasses]:
+    """Take breaks from the sample of the area, then count each class's cells in the whole of it."""
+    names = [factor.name for factor in stack.factors if factor.kind == "continuous"]
+    for name in settings.breaks.keys() - {*names, *PRESETS[settings.preset].get("breaks", ())}:
+        raise InputError(f"breaks: there is no continuous factor {name!r}. {suggest(name, names)}")
+    tiles = runner.tiles(stack.grid.shape, bytes_per_cell=64, largest=2**20)
+    if any(way in _NEED_EXTREMES for way in (settings.factor_breaks, *settings.breaks.values())):
+        area = np.vstack([area, *_overall(runner.map(partial(_extremes, stack), tiles))])
+    classes = [_cut(*pair, settings) for pair in zip(stack.factors, area.T, strict=True)]
+    counts = runner.map(partial(_count, stack, classes), tiles, "Counting classes")
+    return [
+        _with_cells(factor, sum(cells))
+        for factor, cells in zip(classes, zip(*counts, strict=True), strict=True)
+    ]
+
+
+def _cut(factor: Factor, values: NDArray, settings: MapSettings) -> FactorClasses:
+    if factor.kind == "categorical":
+        return FactorClasses.categorical(factor.name, factor.classes)
+    if factor.kind == "circular":
+        return FactorClasses.compass(factor.name)
+    way = settings.breaks.get(factor.name, settings.factor_breaks)
+    if not isinstance(way, str):
+        return FactorClasses.numeric(factor.name, way)
+    breaks = class_breaks(values, way, settings.factor_classes).astype(np.float32)
+    # Where many cells share the lowest value, as on flats, they get a class of their own.
+    lowest = values.min()
+    second = values[values > lowest].min(initial=values.max())
+    breaks = np.where(breaks == lowest, second, breaks)
+    return FactorClasses.numeric(factor.name, breaks[(breaks > lowest) & (breaks <= values.max())])
+
+
+def _with_cells(factor: FactorClasses, cells: NDArray[np.int64]) -> FactorClasses:
+    if factor.kind == "categorical":
+        codes = factor.limits()["code"].astype(int).tolist()
+        present = {codes[index]: factor.labels[index] for index in np.flatnonzero(cells)}
+        factor, cells = FactorClasses.categorical(factor.name, present), cells[cells > 0]
+    return replace(factor, cells=cells)
+
+
+def _extremes(stack: FactorStack, tile: Tile) -> NDArray:
+    valid = stack.valid.read(tile)
+    values = (array.read(tile)[valid] for array in stack.arrays.values())
+    return np.array([(v.min(initial=np.inf), v.max(initial=-np.inf)) for v in values], np.float32)
+
+
+def _overall(extremes: list[NDArray]) -> tuple[NDArray, NDArray]:
+    return np.min(extremes, axis=0)[:, 0], np.max(extremes, axis=0)[:, 1]
+
+
+def _count(stack: FactorStack, classes: list[FactorClasses], tile: Tile) -> list[NDArray]:
+    valid = stack.valid.read(tile)
+    return [factor.count(stack.arrays[factor.name].read(tile)[valid]) for factor in classes]
+
+
+def judgements(settings: MapSettings, classes: Sequence[FactorClasses]) -> dict[str, Judgement]:
+    """Experts' rankings of classes. A class is named, or given by its code or its number from 1."""
+    by_name = {factor.name: factor for factor in classes}
+    found = {}
+    for name, ranking in settings.swara.classes.items():
+        if name not in by_name:
+            raise InputError(
+                f"swara.classes: there is no factor {name!r}. {suggest(name, by_name)}"
+            )
+        labels = by_name[name].labels
+        numbers = by_name[name].limits().get("code", range(1, len(labels) + 1))
+        order = _positions(ranking, labels, list(numbers), f"swara.classes.{name}")
+        found[name] = order, np.mean(ranking.by_expert, axis=0).tolist()
+    return found
+
+
+def factor_weights(settings: MapSettings, names: list[str]) -> pd.DataFrame:
+    """Experts' weights of whole factors; empty if they gave none."""
+    ranking = settings.swara.factors
+    if not ranking:
+        return pd.DataFrame(columns=["factor", "weight"])
+    order = _positions(ranking, names, list(range(1, len(names) + 1)), "swara.factors")
+    return pd.DataFrame({"factor": np.array(names)[order]}).join(swara(ranking.by_expert))
+
+
+def _positions(ranking: Ranking, labels: list[str], numbers: list, key: str) -> list[int]:
+    known = {item: at for items in (labels, numbers) for at, item in enumerate(items)}
+    for item in ranking.order:
+        if item not in known:
+            raise InputError(
+                f"{key}: {item!r} is not one of its items. {suggest(str(item), labels)}"
+            )
+    order = [known[item] for item in ranking.order]
+    if sorted(order) != list(range(len(labels))):
+        raise InputError(f"{key}: the order must name each of these once: {', '.join(labels)}.")
+    return order

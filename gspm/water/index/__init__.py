@@ -1,0 +1,1 @@
+"""Water quality indices: parameters, units, limits, formulas and classes."""
