@@ -77,13 +77,17 @@ def conductivity_errors(river: str) -> dict[str, float]:
     return _errors(result, pd.DataFrame(lags), table[EC], lags["ec1"])
 
 
+def _gain(gain: float, rival: str) -> str:
+    return f"{abs(gain):.1%} {'under' if gain > 0 else 'over'} {rival}"
+
+
 def _row(work: str, errors: dict[str, float], rival: str, target: float | None = None) -> Row:
     gain = 1 - errors["gspm"] / errors[rival]
     return Row(
         work,
         f"RMSE {errors['gspm']:.3g}; 90 % intervals hold {errors['coverage']:.0%}",
         ", ".join(f"{name} {errors[name]:.3g}" for name in ("persistence", "linear", "forest")),
-        f"{gain:.1%} under {rival}",
+        _gain(gain, rival),
         f"{target:.0%}" if target else "",
         gain >= target if target else None,
     )
@@ -91,7 +95,7 @@ def _row(work: str, errors: dict[str, float], rival: str, target: float | None =
 
 def _mean_row(work: str, errors: dict[str, dict[str, float]], rival: str) -> Row:
     gain = float(np.mean([1 - river["gspm"] / river[rival] for river in errors.values()]))
-    return Row(work, "", "", f"{gain:.1%} under {rival}", "5%", gain >= 0.05)
+    return Row(work, "", "", _gain(gain, rival), "5%", gain >= 0.05)
 
 
 def _times() -> list[Row]:

@@ -178,8 +178,8 @@ class Contest:
         first = next(iter(self.combinations))
         forms += [(first, (scale, change)) for scale, change in treatments if change == lead.change]
         return [
-            Variant(model, combination, wavelet, *treatment, self.settings.components, grid)
-            for (combination, treatment), wavelet, grid in product(
+            Variant(model, combination, wavelet, scale, change, self.settings.components, grid)
+            for (combination, (scale, change)), wavelet, grid in product(
                 dict.fromkeys(forms), [None, *self.wavelets], self._grid(model)
             )
         ]
