@@ -22,11 +22,22 @@ def best_seconds(work, repeats=2):
     return min(timings)
 
 
+def best_torch_seconds(work):
+    """Time `work` on one thread and on all, since small tensors can be slower on many."""
+    import torch
+
+    timings = []
+    for threads in (torch.get_num_threads(), 1):
+        torch.set_num_threads(threads)
+        timings.append(best_seconds(work))
+    return min(timings)
+
+
 def anfis_toolbox(X, y, X_test):
     """Evaluations a second of PSO over all 400 parameters."""
     from anfis_toolbox import ANFISRegressor
 
-    epochs = 20
+    epochs = 12
     model = ANFISRegressor(
         n_mfs=RULES,
         init="random",
@@ -45,7 +56,7 @@ def xanfis(X, y, X_test):
     """Evaluations a second of PSO over the premises, with least-squares consequents."""
     from xanfis import BioAnfisRegressor
 
-    epochs = 9
+    epochs = 4
     model = BioAnfisRegressor(
         num_rules=RULES,
         optim="OriginalPSO",
@@ -54,7 +65,7 @@ def xanfis(X, y, X_test):
         ub=1.0,
         verbose=False,
     )
-    seconds = best_seconds(lambda: model.fit(X, y))
+    seconds = best_torch_seconds(lambda: model.fit(X, y))
     return POPULATION * (epochs + 1) / seconds, model.predict(X_test)
 
 
@@ -64,7 +75,7 @@ def neuro_fuzzy_toolbox(X, y, X_test):
     import torch
     from torch.utils.data import DataLoader, TensorDataset
 
-    epochs = 30
+    epochs = 20
     X, y, X_test = (torch.tensor(array, dtype=torch.float32) for array in (X, y, X_test))
     model = toolbox.rule_reduced_ANFIS(X.shape[1], RULES, membership_function=toolbox.Gaussian_MF())
     # Its own start makes sets so narrow that no rule fires on 13 inputs.
@@ -72,7 +83,7 @@ def neuro_fuzzy_toolbox(X, y, X_test):
     model.set_premises(torch.stack([centres, torch.full_like(centres, 0.7)], dim=2))
     loader = DataLoader(TensorDataset(X, y), batch_size=len(X))
     trainer = toolbox.Hybrid_learning_algorithm(epochs, torch.nn.functional.mse_loss)
-    seconds = best_seconds(lambda: trainer(model, loader, verbose=False))
+    seconds = best_torch_seconds(lambda: trainer(model, loader, verbose=False))
     return epochs / seconds, model.predict(X_test)
 
 
