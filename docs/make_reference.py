@@ -11,8 +11,8 @@ from gspm.cli import COMMANDS, main
 from gspm.studies.mapping.settings import MapSettings
 from gspm.studies.quality import QualitySettings
 from gspm.studies.settings import StudySettings
-from gspm.studies.table_settings import ForecastSettings, RegressionSettings, TableSettings
 from gspm.studies.terrain import TerrainSettings
+from gspm.studies.water.settings import ForecastSettings, RegressionSettings, TableSettings
 
 PAGE = Path(__file__).with_name("reference.md")
 STUDIES = {

@@ -24,8 +24,8 @@ _HOMES = {
     "derive_terrain": "studies.terrain",
     "predict": "studies.prediction",
     "open_model": "studies.prediction",
-    "regress": "studies.regression",
-    "forecast": "studies.forecasting",
+    "regress": "studies.water.regression",
+    "forecast": "studies.water.forecasting",
     "quality_index": "studies.quality",
 }
 __all__ = list(_HOMES)

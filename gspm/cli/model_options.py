@@ -56,7 +56,7 @@ def run_table_study(
 ) -> None:
     """Run `regress` or `forecast` from a command's arguments, and print the result."""
     from gspm.cli.terminal import terminal
-    from gspm.report.water_text import summary
+    from gspm.report.water.wording import summary
 
     study_file, tables = split_study(arguments)
     if len(tables) > 1:

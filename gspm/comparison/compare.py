@@ -134,12 +134,13 @@ def _combine(
             )
         # Huber's weights, or a few spikes that every member misses would decide.
         sizes = np.linalg.norm(stacked[rows] - y[rows, None], axis=1) + np.finfo(float).tiny
-        return stacking_weights(
-            stacked[rows], y[rows], np.minimum(1, np.quantile(sizes, 0.8) / sizes)
-        )
+        limit = np.quantile(sizes, 0.8)
+        return stacking_weights(stacked[rows], y[rows], limit / np.maximum(sizes, limit))
 
     # Each fold is blended with weights from rows that it may learn from, never from its own.
-    parts = [stacked[held] @ weigh(np.intersect1d(validated, fitted)) for fitted, held in folds]
+    parts: list[Values] = [
+        stacked[held] @ weigh(np.intersect1d(validated, fitted)) for fitted, held in folds
+    ]
     weights = dict(zip(members, weigh(validated).tolist(), strict=True))
     kind = EnsembleClassifier if classifying else EnsembleRegressor
     estimator = kind({name: unfitted[name] for name in members}, weights)

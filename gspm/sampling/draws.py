@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 Cells = NDArray[np.int64]
 
 
-def lots(cells: Cells, seed: int) -> NDArray[np.float64]:
+def lots(cells: Cells, seed: int) -> NDArray[np.floating]:
     """Give each cell a uniform number in [0, 1) that depends only on the cell and the seed.
 
     The cells with the lowest lots are a simple random sample. With each lot divided by a weight,

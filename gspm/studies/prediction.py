@@ -22,7 +22,7 @@ from gspm.studies.mapping.inputs import MapInputs
 from gspm.studies.mapping.rasters import MapModel
 from gspm.studies.mapping.scores import class_table, percent_by_class
 from gspm.studies.run import study_run
-from gspm.studies.table_prediction import predict_table
+from gspm.studies.water.prediction import predict_table
 from gspm.water.table_model import TableModel
 
 
@@ -100,8 +100,8 @@ def _predict_map(model: MapModel, settings: MapInputs) -> PredictedMap:
         tables = {"class_areas": class_table(area, model.breaks, stack.grid.spacing**2)}
         run.results |= {"subject": model.subject, "model": name}
         run.results |= rasters.coverage(stack, surfaces)
-        if settings.validation:
-            scores = surfaces.scores[name].at(locate(plan, stack).validation)
+        if settings.validation and (cells := locate(plan, stack).validation) is not None:
+            scores = surfaces.scores[name].at(cells)
             run.results["validation"], tables["rate_curves"] = validate(area, scores)
             tables["class_areas"]["validation_percent"] = percent_by_class(scores, model.breaks)
         with journal.stage("writing"):

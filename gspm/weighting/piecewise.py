@@ -40,7 +40,7 @@ class Piecewise:
         pieces = len(self.cuts) + 1
         table[0, 1:pieces], table[0, pieces:] = self.cuts, np.nan
         table[1, :pieces], table[2, :pieces] = self.offsets, self.slopes
-        _evaluate(np.require(values, np.float32, "CW"), table[0], table[1], table[2], out)
+        _evaluate(np.require(values, np.float32, ["C", "W"]), table[0], table[1], table[2], out)
         return out
 
 

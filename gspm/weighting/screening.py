@@ -19,7 +19,8 @@ def variance_inflation(X: ArrayLike) -> NDArray[np.float64]:
 
     It is about 1e12 for a column that the others reproduce, and 1 for a constant one.
     """
-    centred = np.asarray(X, np.float64) - np.mean(X, axis=0, dtype=np.float64)
+    columns = np.asarray(X, np.float64)
+    centred = columns - columns.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)
     unit = centred / np.where(lengths > 0, lengths, 1)
     correlation = unit.T @ unit

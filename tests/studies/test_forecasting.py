@@ -23,7 +23,7 @@ QUICK = {
 @pytest.fixture(autouse=True)
 def without_report(monkeypatch):
     """The figures take most of a small study's time; the command's tests draw them."""
-    monkeypatch.setattr("gspm.studies.table_study.write_water_report", lambda result: None)
+    monkeypatch.setattr("gspm.studies.water.delivery.write_water_report", lambda result: None)
 
 
 def river(steps=200, seed=0):

@@ -17,7 +17,7 @@ QUICK = {"models": ["mars", "ensemble"], "trials": 1, "parameters": {"forest": {
 @pytest.fixture(autouse=True)
 def without_report(monkeypatch):
     """The figures take most of a small study's time; the command's tests draw them."""
-    monkeypatch.setattr("gspm.studies.table_study.write_water_report", lambda result: None)
+    monkeypatch.setattr("gspm.studies.water.delivery.write_water_report", lambda result: None)
 
 
 def wells(rows=150):

@@ -108,6 +108,7 @@ class DateReader:
         if pd.api.types.is_datetime64_any_dtype(self.column):
             return self.column.dt.tz_localize(None).astype("datetime64[us]")
         codes, distinct = pd.factorize(self.column.to_numpy(), use_na_sentinel=False)
+        stamps: np.ndarray | None
         if self.options.date_format:
             stamps = self._by_format(list(map(cell_text, distinct)), self.options.date_format)
         elif (stamps := _logger_stamps(distinct)) is None:

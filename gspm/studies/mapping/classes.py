@@ -34,7 +34,7 @@ def classify_factors(
     classes = [_cut(*pair, settings) for pair in zip(stack.factors, area.T, strict=True)]
     counts = runner.map(partial(_count, stack, classes), tiles, "Counting classes")
     return [
-        _with_cells(factor, sum(cells))
+        _with_cells(factor, np.sum(cells, axis=0))
         for factor, cells in zip(classes, zip(*counts, strict=True), strict=True)
     ]
 

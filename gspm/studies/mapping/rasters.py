@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from operator import call
 from pathlib import Path
 from typing import Any
@@ -130,7 +130,7 @@ def _predict_tile(
     valid = stack.valid.read(tile).ravel()
     layers = np.full((len(models) + 2, valid.size), np.nan, np.float32)
     cells = np.flatnonzero(valid)
-    factors = stack.read(tile).reshape(-1, valid.size) if cells.size else np.empty(0)
+    factors = stack.read(tile).reshape(-1, valid.size) if cells.size else layers[:0]
     for first in range(0, len(cells), _CHUNK):
         chunk = cells[first : first + _CHUNK]
         X = factors.take(chunk, axis=1).T
@@ -151,7 +151,8 @@ def _spread(members: Sequence[Any]) -> Values:
 
 def tally(array: GridArray) -> AreaScores:
     """The histogram of a whole map."""
-    return AreaScores(sum(AreaScores.of(s[np.isfinite(s)]).counts for s in _strips(array)))
+    counts = (AreaScores.of(strip[np.isfinite(strip)]).counts for strip in _strips(array))
+    return AreaScores(reduce(np.add, counts))
 
 
 def _strips(array: GridArray) -> Iterator[NDArray]:

@@ -1,5 +1,6 @@
 """The sample table of a map study: presences, background, and how they are split."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
@@ -115,7 +116,7 @@ def _weigh_tile(valid: GridArray, weights: GridArray | None, tile: Tile) -> tupl
 
 def _low_lots(
     valid: GridArray, weights: GridArray | None, seed: int, threshold: float, tile: Tile
-) -> tuple[Cells, NDArray[np.float64]]:
+) -> tuple[Cells, NDArray[np.floating]]:
     values = _tile_weights(valid, weights, tile)
     cells = np.add.outer(
         np.arange(tile.top, tile.bottom) * valid.shape[1], np.arange(tile.left, tile.right)
@@ -164,7 +165,7 @@ def _selection_folds(y: NDArray, train: NDArray[np.intp], settings: MapSettings)
 def _reported_folds(
     coordinates: NDArray, y: NDArray, targets: NDArray, settings: MapSettings
 ) -> dict[str, NDArray[np.integer]]:
-    splitters = {
+    splitters: dict[str, Callable[..., RandomFolds]] = {
         "random": RandomFolds,
         "block": partial(BlockFolds, block_size=settings.block_size),
         "knndm": partial(DistanceMatchedFolds, targets=targets),

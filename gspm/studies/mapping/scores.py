@@ -80,7 +80,7 @@ def _measures(fit: Fit, samples: Samples, area: AreaScores) -> dict[str, float]:
         measures |= estimate(area.placements(predicted[y == 1])).named(f"{curve}_auc")
         measures |= roc_estimate(y, predicted).named(f"{split}_roc_auc")
         # Each class counts half, as it does with one background point for each presence.
-        mse = np.mean(np.bincount(y, (y - predicted) ** 2) / np.bincount(y))
+        mse = float(np.mean(np.bincount(y, (y - predicted) ** 2) / np.bincount(y)))
         measures |= {f"{split}_mse": mse, f"{split}_rmse": np.sqrt(mse)}
     held_out = np.isfinite(fit.out_of_fold)
     measures |= roc_estimate(samples.y[held_out], fit.out_of_fold[held_out]).named(
@@ -100,7 +100,7 @@ def _histories(fit: Fit) -> list[Values]:
 
 
 def _search_gain(fit: Fit) -> dict[str, float]:
-    start, final = np.mean([h[[0, -1], 1] for h in _histories(fit)] or [[np.nan] * 2], axis=0)
+    start, final = np.mean([h[[0, -1], 1] for h in _histories(fit)] or [np.full(2, np.nan)], axis=0)
     evaluations = sum(member.n_evaluations_ for member in anfis_members(fit.estimator))
     return {
         "evaluations": evaluations or np.nan,
@@ -167,7 +167,7 @@ def map_breaks(way: Any, area: AreaScores, fit: Fit, samples: Samples) -> Values
     """The four scores that part a map's five classes."""
     if way == "captured":
         way = np.nanquantile(fit.out_of_fold[samples.presences(samples.train)], CAPTURED_BELOW)
-    elif isinstance(way, str):
+    elif not isinstance(way, list):
         way = class_breaks(area.representatives(), way, len(CLASS_NAMES))
     return on_bin_edges(way)
 

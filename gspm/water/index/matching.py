@@ -75,7 +75,9 @@ class Matcher:
         columns = [name for name in columns if name in self.stated] or columns
         found = [one for name in columns if (one := self.convert(name, wanted))]
         found.sort(key=lambda one: (one.sources[0].quantity.rank, np.isnan(one.values).sum()))
-        best, *others = found or [None]
+        if not found:
+            return None
+        best, *others = found
         for other in others:
             best = self._fill(best, other)
         return best

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,10 +27,10 @@ def sample_index(
     The driver is the parameter that takes the index furthest from the `best` rating.
     """
     rated = [term for term in terms if term.ratings is not None]
-    ratings = np.column_stack([term.ratings for term in rated])
+    ratings = np.column_stack([term.ratings for term in terms if term.ratings is not None])
     weights = np.array([term.weight for term in rated], dtype=float)
     harm = weights * (ratings - best) * (1 if scale.better == "lower" else -1)
-    columns = {_subindex(term.name): term.ratings for term in rated}
+    columns: dict[str, Any] = {_subindex(term.name): term.ratings for term in rated}
     columns |= _verdict(weighted_mean(ratings, weights), harm, rated, scale)
     columns["n_parameters"] = (~np.isnan(ratings)).sum(axis=1)
     if tested := [term.excursions for term in terms if term.excursions is not None]:
@@ -86,7 +87,8 @@ def period_index(
 ) -> pd.DataFrame:
     """Return the CCME index of each station and period, with its first date and mean inputs."""
     groups = _groups(samples, period)
-    scores = ccme_index(np.column_stack([term.excursions for term in terms]), groups)
+    excursions = [term.excursions for term in terms if term.excursions is not None]
+    scores = ccme_index(np.column_stack(excursions), groups)
     summaries = dict.fromkeys(samples, "mean") | {"station": "first", "date": "min"}
     index = samples.groupby(groups).agg({column: summaries[column] for column in samples})
     index = index.assign(
@@ -125,7 +127,7 @@ def parameter_table(terms: Sequence[Term], index: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for term in terms:
         values, limit = term.measured.values, term.limit
-        row = {"parameter": term.name, "unit": term.measured.quantity.full_unit}
+        row: dict[str, Any] = {"parameter": term.name, "unit": term.measured.quantity.full_unit}
         row |= {"lower": _typical(limit.lower), "upper": _typical(limit.upper)} if limit else {}
         row |= {"weight": term.weight / total_weight} if term.weight else {}
         row |= {

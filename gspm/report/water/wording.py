@@ -1,7 +1,7 @@
 """The words of a regression's or a forecast's report: its summary, methods and references."""
 
 from gspm.report.document import format_cell
-from gspm.report.water_results import WaterResult
+from gspm.report.water.result import WaterResult
 
 _SPLITS = {
     "time": "the latest rows",

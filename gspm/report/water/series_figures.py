@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gspm.report.theme import ACCENT, INK, MUTED, log_axis, model_lines, new_figure, shorten, wrap
-from gspm.report.water_results import WaterResult
-from gspm.report.water_skill_figures import legend_below, panels, sample, wants_log
+from gspm.report.water.result import WaterResult
+from gspm.report.water.skill_figures import legend_below, panels, sample, wants_log
 
 MOST_STATIONS, MOST_VARIABLES = 4, 6
 _MOST_BARS, _MOST_STEPS = 25, 400

@@ -10,9 +10,9 @@ import pandas as pd
 from gspm.comparison.compare import Fit
 from gspm.comparison.registry import ENSEMBLE
 from gspm.evaluation.metrics import mse, performance_index, regression_measures
-from gspm.studies.table_samples import Samples
-from gspm.studies.table_settings import PERSISTENCE
-from gspm.studies.table_variants import Contest, Outcome, Variant, best_by_combination, loss
+from gspm.studies.water.samples import Samples
+from gspm.studies.water.settings import PERSISTENCE
+from gspm.studies.water.variants import Contest, Outcome, Variant, best_by_combination, loss
 from gspm.water.splits import Split
 from gspm.water.table_model import Predictor
 

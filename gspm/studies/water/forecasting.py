@@ -12,14 +12,14 @@ from gspm.comparison.registry import ENSEMBLE, build_model
 from gspm.errors import InputError
 from gspm.evaluation.metrics import regression_measures
 from gspm.io.tables import Table, read_table
-from gspm.report.water_results import WaterResult
-from gspm.studies import table_study
-from gspm.studies.forecasting_lags import plan_lags, rank_subsets
-from gspm.studies.forecasting_series import Series, read_series, require_concurrent
+from gspm.report.water.result import WaterResult
 from gspm.studies.run import study_run
-from gspm.studies.table_samples import Samples, is_signed, require_rows, require_variation
-from gspm.studies.table_settings import PERSISTENCE, ForecastSettings
-from gspm.studies.table_variants import Contest, Outcome, run_contest
+from gspm.studies.water import delivery
+from gspm.studies.water.lag_choice import plan_lags, rank_subsets
+from gspm.studies.water.samples import Samples, is_signed, require_rows, require_variation
+from gspm.studies.water.series import Series, read_series, require_concurrent
+from gspm.studies.water.settings import PERSISTENCE, ForecastSettings
+from gspm.studies.water.variants import Contest, Outcome, run_contest
 from gspm.water.horizon import forecast_ahead, last_observed
 from gspm.water.intervals import Interval
 from gspm.water.lags import LagPlan
@@ -63,8 +63,8 @@ def forecast(source: str | Path | pd.DataFrame | None = None, /, **settings: Any
             changes = get_args(Change) if chosen.change == "auto" else (chosen.change,)
             contest = Contest(samples, chosen, run.runner, combinations, changes, plan.wavelets)
             outcome = run_contest(contest, blend_persistence=True)
-        predictors, variables = table_study.calibrate(contest, outcome), series.values_at(steps)
-        result = table_study.assess(run, contest, outcome, predictors, variables)
+        predictors, variables = delivery.calibrate(contest, outcome), series.values_at(steps)
+        result = delivery.assess(run, contest, outcome, predictors, variables)
         result.settings |= {"step": plan.step.in_words, "level": plan.level}
         result.tables |= {"correlograms": correlations, "subsets": subsets}
         if plan.wavelets:
@@ -80,13 +80,13 @@ def forecast(source: str | Path | pd.DataFrame | None = None, /, **settings: Any
             inputs = [name for name in plan.lags if name != plan.target]
             return TableModel(predictor, plan.target, inputs, *names, plan, drivers, history)
 
-        models = table_study.save_models(run, contest, predictors, wrap)
+        models = delivery.save_models(run, contest, predictors, wrap)
         if chosen.horizon:
             with journal.stage("horizon"):
                 result.forecast = _ahead(models[outcome.recommended], series, plan, chosen.horizon)
         run.results |= {"step": str(plan.step), "lags": plan.lags}
-        table_study.publish(run, result)
-    return table_study.finished(run, result)
+        delivery.publish(run, result)
+    return delivery.finished(run, result)
 
 
 def _read(table: Table, settings: ForecastSettings) -> Series:

@@ -11,11 +11,11 @@ from gspm import journal
 from gspm.comparison.registry import ENSEMBLE
 from gspm.errors import InputError, LimitError
 from gspm.io.tables import Table, read_table
-from gspm.report.water_results import WaterResult
-from gspm.studies import table_study
+from gspm.report.water.result import WaterResult
 from gspm.studies.run import study_run
-from gspm.studies.table_evidence import repeat_divisions
-from gspm.studies.table_samples import (
+from gspm.studies.water import delivery
+from gspm.studies.water.evidence import repeat_divisions
+from gspm.studies.water.samples import (
     Samples,
     is_signed,
     read_keys,
@@ -24,8 +24,8 @@ from gspm.studies.table_samples import (
     rows_having,
     station_column,
 )
-from gspm.studies.table_settings import PERSISTENCE, RegressionSettings
-from gspm.studies.table_variants import Contest, Outcome, Variant, run_contest
+from gspm.studies.water.settings import PERSISTENCE, RegressionSettings
+from gspm.studies.water.variants import Contest, Outcome, Variant, run_contest
 from gspm.water.drift import drift_factor
 from gspm.water.index.classes import class_names, find_scale
 from gspm.water.index.columns import is_index_output
@@ -66,9 +66,9 @@ def regress(source: str | Path | pd.DataFrame | None = None, /, **settings: Any)
             contest.combinations = _given_combinations(table, samples, chosen) or _found(contest)
             outcome = run_contest(contest, blend_persistence=False)
             _allow_for_drift(samples, outcome)
-        predictors = table_study.calibrate(contest, outcome)
+        predictors = delivery.calibrate(contest, outcome)
         variables = samples.X[samples.inputs].assign(**{samples.target: samples.y})
-        result = table_study.assess(run, contest, outcome, predictors, variables)
+        result = delivery.assess(run, contest, outcome, predictors, variables)
         with journal.stage("sensitivity"):
             result.tables["perturbations"] = _perturbations(contest, outcome, chosen)
         if chosen.divisions:
@@ -84,9 +84,9 @@ def regress(source: str | Path | pd.DataFrame | None = None, /, **settings: Any)
             stations = _stations(table, chosen)
             return TableModel(predictor, samples.target, inputs, date, stations, ranges=ranges)
 
-        table_study.save_models(run, contest, predictors, wrap)
-        table_study.publish(run, result)
-    return table_study.finished(run, result)
+        delivery.save_models(run, contest, predictors, wrap)
+        delivery.publish(run, result)
+    return delivery.finished(run, result)
 
 
 def _stations(table: Table, settings: RegressionSettings) -> str | None:

@@ -12,13 +12,13 @@ from gspm.comparison.registry import ENSEMBLE
 from gspm.evaluation.metrics import LABELS
 from gspm.io.saved import write_model
 from gspm.io.table_writer import write_table
-from gspm.report.water_report import write_water_report
-from gspm.report.water_results import WaterResult
-from gspm.studies import table_evidence as evidence
+from gspm.report.water.page import write_water_report
+from gspm.report.water.result import WaterResult
 from gspm.studies.run import Run
-from gspm.studies.table_samples import Samples
-from gspm.studies.table_settings import BASELINES, PERSISTENCE
-from gspm.studies.table_variants import Contest, Outcome
+from gspm.studies.water import evidence
+from gspm.studies.water.samples import Samples
+from gspm.studies.water.settings import BASELINES, PERSISTENCE
+from gspm.studies.water.variants import Contest, Outcome
 from gspm.water.intervals import Interval
 from gspm.water.table_model import Predictor, TableModel
 

@@ -12,7 +12,7 @@ from gspm.errors import InputError
 from gspm.io.tables import Table
 from gspm.io.tables.layout import list_rows
 from gspm.io.tables.names import plain
-from gspm.studies.table_settings import TableSettings
+from gspm.studies.water.settings import TableSettings
 from gspm.water.splits import MIN_ROWS, Split
 
 _CONCENTRATION = re.compile(r"(?<![a-z])([mµμun]g[ _/]?l|[mµμu]s[ _/]?cm|pp[mb])(?![a-z])")

@@ -8,7 +8,7 @@ import pandas as pd
 from gspm import journal
 from gspm.errors import InputError
 from gspm.io.tables import Table
-from gspm.studies.table_samples import read_keys, rows_having, station_column
+from gspm.studies.water.samples import read_keys, rows_having, station_column
 from gspm.water.horizon import last_observed
 from gspm.water.lags import Decomposition, LagPlan
 from gspm.water.steps import Record, Step, average_to_steps

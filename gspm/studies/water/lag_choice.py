@@ -6,9 +6,9 @@ import pandas as pd
 from gspm import journal
 from gspm.errors import InputError
 from gspm.io.tables import Table
-from gspm.studies.forecasting_series import Series
-from gspm.studies.table_samples import Samples
-from gspm.studies.table_settings import ForecastSettings
+from gspm.studies.water.samples import Samples
+from gspm.studies.water.series import Series
+from gspm.studies.water.settings import ForecastSettings
 from gspm.water.correlograms import NEAR_LAGS, correlograms, propose_lags
 from gspm.water.lags import LagPlan, lag_name
 from gspm.water.subsets import best_subsets

@@ -10,8 +10,8 @@ import numpy as np
 from gspm.comparison.compare import Fit, compare
 from gspm.comparison.registry import ENSEMBLE, build_model
 from gspm.errors import InputError, LimitError
-from gspm.studies.table_samples import Samples
-from gspm.studies.table_settings import BASELINES, PERSISTENCE, TableSettings
+from gspm.studies.water.samples import Samples
+from gspm.studies.water.settings import BASELINES, PERSISTENCE, TableSettings
 from gspm.tiles import Runner
 from gspm.water.treatment import Change, Persistence, ScaleName, TreatedRegressor
 

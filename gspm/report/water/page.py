@@ -7,9 +7,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from gspm.evaluation.metrics import LABELS
-from gspm.report import water_series_figures as over_time
-from gspm.report import water_skill_figures as skill
-from gspm.report import water_text
 from gspm.report.document import (
     Block,
     Items,
@@ -21,7 +18,10 @@ from gspm.report.document import (
     write_report,
 )
 from gspm.report.theme import save_figure, themed
-from gspm.report.water_results import WaterResult
+from gspm.report.water import series_figures as over_time
+from gspm.report.water import skill_figures as skill
+from gspm.report.water import wording
+from gspm.report.water.result import WaterResult
 
 _WORDS = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "r": "R", "r2": "R²", "std": "SD"}
 _WORDS |= {"cp": "Cp", "pc": "PC", "min": "minimum", "max": "maximum"}
@@ -65,7 +65,7 @@ def write_water_report(result: WaterResult) -> None:
     report = Report(
         title=f"{'Forecast' if result.kind == 'forecast' else 'Prediction'} of {result.label}",
         subtitle=f"gspm {result.kind}",
-        summary=water_text.summary(result),
+        summary=wording.summary(result),
         warnings=result.summary["warnings"],
         lead=_lead(blocks),
         sections=[
@@ -80,8 +80,8 @@ def write_water_report(result: WaterResult) -> None:
                 [Preformatted(text, model) for model, text in result.explanations.items()],
             ),
         ],
-        methods=water_text.methods(result),
-        references=water_text.references(result),
+        methods=wording.methods(result),
+        references=wording.references(result),
     )
     write_report(report, result.folder / "report.html")
 

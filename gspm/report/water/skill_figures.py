@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gspm.evaluation.metrics import ERRORS, LABELS, SKILLS
 from gspm.report.theme import INK, MUTED, log_axis, model_colours, model_lines, new_figure, wrap
-from gspm.report.water_results import WaterResult
+from gspm.report.water.result import WaterResult
 
 _MOST_POINTS = 2_000
 _MARKERS = "osD^vP<>Xph"

@@ -13,7 +13,7 @@ from gspm.io.table_writer import write_table
 from gspm.io.tables import Table, TableOptions, read_table
 from gspm.io.tables.layout import list_rows
 from gspm.io.tables.names import matching
-from gspm.studies.forecasting_series import read_series
+from gspm.studies.water.series import read_series
 from gspm.threads import serial_blas
 from gspm.water.horizon import MAX_HORIZON, forecast_ahead, last_observed
 from gspm.water.lags import LagPlan, latest_known

@@ -1,0 +1,1 @@
+"""The figures and report page of a regression or a forecast."""

@@ -1,0 +1,1 @@
+"""The regression and forecasting studies, and the steps that they share."""
