@@ -83,7 +83,7 @@ def _slowdown(work: str, ours: Rate, headline: Rate) -> Row:
 def measure() -> list[Row]:
     headline = _training(**HEADLINE)
     premises = _training(trainer="pso", search="premise", max_evaluations=1_000)
-    hybrid = _training(max_evaluations=100, validation_fraction=0)
+    hybrid = _training(max_evaluations=200, validation_fraction=0)
     bell = _training(**HEADLINE, membership="bell")
     optimisers = {method: _training(1, **HEADLINE | {"trainer": method}) for method in METHODS}
     slowest = min(optimisers, key=optimisers.__getitem__)
