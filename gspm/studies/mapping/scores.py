@@ -55,7 +55,8 @@ def score_tables(trial: Comparison, samples: Samples, areas: Mapping[str, AreaSc
         for name, fit in trial.fits.items()
     ]
     balanced = {split: samples.balanced(rows) for split, rows in splits.items()}
-    histories = {name: found[0] for name, fit in trial.fits.items() if (found := _histories(fit))}
+    bags = {name: anfis_members(fit.estimator) for name, fit in trial.fits.items()}
+    histories = {name: members[0].history_ for name, members in bags.items() if members}
     return {
         "models": pd.DataFrame(measures),
         "rate_curves": by_model_and(
@@ -95,13 +96,16 @@ def anfis_members(estimator: Any) -> list[Any]:
     return [member for member in members if isinstance(member, ANFISClassifier)]
 
 
-def _histories(fit: Fit) -> list[Values]:
-    return [member.history_ for member in anfis_members(fit.estimator)]
+def _start_and_final_loss(model: ANFISClassifier) -> Values:
+    # Hybrid learning runs on past the epoch that it keeps.
+    kept = model.best_epoch_ - 1 if model.trainer == "hybrid" else -1
+    return model.history_[[0, kept], 1]
 
 
 def _search_gain(fit: Fit) -> dict[str, float]:
-    start, final = np.mean([h[[0, -1], 1] for h in _histories(fit)] or [np.full(2, np.nan)], axis=0)
-    evaluations = sum(member.n_evaluations_ for member in anfis_members(fit.estimator))
+    members = anfis_members(fit.estimator)
+    start, final = np.mean([*map(_start_and_final_loss, members)] or [np.full(2, np.nan)], axis=0)
+    evaluations = sum(member.n_evaluations_ for member in members)
     return {
         "evaluations": evaluations or np.nan,
         "start_loss": start,
