@@ -45,11 +45,12 @@ class StudySettings(BaseModel):
 
         A value of None or an empty tuple in `given` counts as not given.
         """
-        stored = read_study(Path(study)) if study else {}
         given = _without_unset(given)
+        stored = cls._kept(read_study(Path(study)) if study else {}, given)
         folder = Path(study or "").parent
         fields = {field.alias or name: name for name, field in cls.model_fields.items()}
-        folders = {fields.get(key, key): folder for key in stored if key not in given}
+        kept = (key for key in stored if key not in given or _amends(given[key]))
+        folders = {fields.get(key, key): folder for key in kept}
         if study and "output" not in stored:
             given.setdefault("output", f"{Path(study).stem}-out")
         try:
@@ -57,6 +58,11 @@ class StudySettings(BaseModel):
         except ValidationError as error:
             faults = dict.fromkeys(_explain(fault, cls) for fault in error.errors())
             raise InputError((f"{study}: " if study else "") + "\n".join(faults)) from None
+
+    @classmethod
+    def _kept(cls, stored: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        """The study file's settings that still apply beside those `given`."""
+        return stored
 
 
 def _without_unset(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,9 +77,15 @@ def _without_unset(given: Mapping[str, Any]) -> dict[str, Any]:
 def _merged(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(stored)
     for key, value in given.items():
-        both_tables = type(value) is dict and type(merged.get(key)) is dict
-        merged[key] = _merged(merged[key], value) if both_tables else value
+        earlier = merged.get(key)
+        earlier = {"path": earlier} if isinstance(earlier, str) else earlier
+        merged[key] = _merged(earlier, value) if _amends(value) and type(earlier) is dict else value
     return merged
+
+
+def _amends(value: Any) -> bool:
+    """A table that names another input starts afresh: the old one's CRS would misplace it."""
+    return type(value) is dict and not value.keys() & {"path", "data"}
 
 
 def _explain(fault: Any, settings: type[BaseModel]) -> str:

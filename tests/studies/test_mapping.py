@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+import xarray
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 
 import gspm
+from gspm.studies.mapping.settings import PRESETS, MapSettings
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "sample_data" / "springs"
@@ -205,3 +207,23 @@ def test_real_springs_in_catalonia(data):
     found = gspm.map_potential(**inputs, cross_validation=[], refit=False).summary
     assert found["samples"]["presences"] == 1061
     assert found["models"][found["recommended"]]["prediction_auc"] > 0.76
+
+
+def test_another_preset_takes_over_a_resolved_study(default, paper):
+    for folder, preset in ((default, "paper"), (paper, "default")):
+        found = MapSettings.load(folder / "study.toml", preset=preset)
+        fresh = MapSettings.load(dem="dem.tif", preset=preset)
+        assert all(getattr(found, key) == getattr(fresh, key) for key in PRESETS["paper"])
+        assert not found.departures()
+    assert MapSettings.load(preset="paper", refit=True).departures() == ["refit"]
+
+
+def test_a_dem_in_memory_gives_the_map_of_its_file():
+    with rasterio.open(SAMPLE / "dem.tif") as raster:
+        x, y = raster.xy(0, range(raster.width))[0], raster.xy(range(raster.height), 0)[1]
+        dem = xarray.DataArray(raster.read(1), {"y": y, "x": x}, attrs={"crs": raster.crs})
+    found, expected = (
+        gspm.map_potential(**QUICK | given, points=SPRINGS, models="logistic").folder
+        for given in ({"dem": dem}, {})
+    )
+    np.testing.assert_array_equal(read(found / "potential.tif"), read(expected / "potential.tif"))

@@ -54,3 +54,14 @@ def test_a_preset_yields_to_the_user_key_by_key(load):
 def test_mistakes_name_the_key(load, text, message):
     with pytest.raises(InputError, match=message):
         load(text + "\n")
+
+
+def test_a_flag_that_names_another_file_leaves_the_old_file_s_settings_behind(load):
+    dem = load('dem = { path = "a.asc", crs = "EPSG:32638" }', dem={"path": "b.tif"}).dem
+    assert (dem.path.name, dem.crs) == ("b.tif", None)
+
+
+@pytest.mark.parametrize("points", ['"wells.csv"', '{ path = "wells.csv" }'])
+def test_a_label_flag_amends_the_study_file_s_inventory(load, tmp_path, points):
+    found = load(f"points = {points}", points={"label": "wet"}).points
+    assert (found.path, found.label_column) == (tmp_path / "wells.csv", "wet")

@@ -1,10 +1,12 @@
 """The settings of a map study, and its presets."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from gspm.factors.dem.catalogue import PAPER_FACTORS
+from gspm.factors.dem.catalogue import DEFAULT_FACTORS, PAPER_FACTORS
+from gspm.factors.sources import DEFAULT_RINGS, listed
 from gspm.studies.mapping.inputs import MapInputs
 from gspm.weighting.breaks import BreakMethod
 
@@ -17,7 +19,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "factors": [name for name in PAPER_FACTORS if name != "profile_curvature"],
         "derived": False,
-        "rings": True,
+        "rings": DEFAULT_RINGS,
         "models": ["anfis-de", "anfis-pso", "anfis-iwo", "anfis-fa", "anfis-ba"],
         "inputs": "swara",
         "background": 1,
@@ -73,7 +75,9 @@ class MapSettings(MapInputs):
 
     preset: Literal["default", "paper"] = Field("default", description="A set of defaults.")
     subject: str = Field("spring", min_length=1, description='What is mapped, such as "landslide".')
-    models: list[str] = Field(["ensemble"], min_length=1, description="The models to map.")
+    models: Annotated[list[str], BeforeValidator(listed)] = Field(
+        ["ensemble"], min_length=1, description="The models to map."
+    )
     inputs: Literal["continuous", "swara"] = Field(
         "continuous", description="What models see: the factors, or their classes' SWARA weights."
     )
@@ -104,11 +108,26 @@ class MapSettings(MapInputs):
     block_size: float | None = Field(None, gt=0, description="Side of a spatial block, in metres.")
     refit: bool = Field(True, description="Fit the delivered map on all points once it is scored.")
 
+    @classmethod
+    def _kept(cls, stored: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        """A run's `study.toml` spells out its preset's values, which would veto another preset."""
+        old = stored.get("preset")
+        if not isinstance(old, str) or given.get("preset", old) == old:
+            return stored
+        usual = {key: cls.model_fields[key].default for key in PRESETS["paper"]}
+        usual |= {"factors": list(DEFAULT_FACTORS)} | PRESETS.get(old, {})
+        return {key: value for key, value in stored.items() if usual.get(key) != value}
+
+    def departures(self) -> list[str]:
+        """The settings that differ from what the preset sets."""
+        preset = PRESETS[self.preset]
+        return [key for key, value in preset.items() if getattr(self, key) not in (value, None)]
+
     @model_validator(mode="before")
     @classmethod
     def _under_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
         preset = dict(PRESETS.get(str(given.get("preset")), {}))
-        if not given.get("dem"):
+        if given.get("dem") is None:
             preset.pop("factors", None)
         if any(given["swara"].values() if type(given.get("swara")) is dict else ()):
             preset["inputs"] = "swara"

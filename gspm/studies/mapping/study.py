@@ -46,6 +46,10 @@ def map_potential(study: str | Path | None = None, /, **given: Any) -> MapResult
         raise InputError("A map needs an inventory. Give --points FILE.")
     names = model_names(settings)
     with study_run("map", settings) as run:
+        if changed := settings.departures():
+            journal.note(
+                f"Your settings replace the {settings.preset} preset's {', '.join(changed)}."
+            )
         with journal.stage("check"):
             plan = inspect_inputs(settings)
         with journal.stage("factors"):
