@@ -41,9 +41,10 @@ def choose_grid(raster: Raster, cell_size: float | None = None) -> Grid:
             "Use a larger raster, or a smaller --cell-size."
         )
     if why:
+        override = "" if cell_size else "; --cell-size sets another size"
         journal.note(
             f"{raster.label} {why}. The study grid is {rows} x {columns} cells of "
-            f"{grid.spacing:g} m in {crs_name(grid.crs)}; --cell-size sets another size."
+            f"{grid.spacing:g} m in {crs_name(grid.crs)}{override}."
         )
     return grid
 
@@ -51,8 +52,14 @@ def choose_grid(raster: Raster, cell_size: float | None = None) -> Grid:
 def _check_position(raster: Raster) -> None:
     west, south, east, north = raster.bounds
     fits_globe = max(-west, east) <= 361 and max(-south, north) <= 91
-    if raster.crs is None and fits_globe and max(pixel_size(raster.transform)) < 0.1:
+    cell = max(pixel_size(raster.transform))
+    if raster.crs is None and fits_globe and cell < 0.1:
         problem, repair = "has no CRS, and its coordinates look like degrees", "EPSG:4326"
+    elif raster.crs and raster.crs.is_projected and fits_globe and cell < 0.01:
+        problem, repair = (
+            "is tagged as projected, but its coordinates look like degrees",
+            "EPSG:4326",
+        )
     elif raster.crs and raster.crs.is_geographic and not fits_globe:
         problem, repair = "is tagged as degrees, but its coordinates are not", "EPSG:CODE"
     elif (

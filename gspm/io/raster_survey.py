@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from gspm.io.rasters import HUGE, Raster, narrowed, read_raw
 
 USUAL_NODATA = (-99999, -32768, -32767, -9999, -999, 32767, 65535)
+# Looked for too, but masked in a sampled file only if the sample holds them: each costs a pass.
+_RARER_NODATA = (-(2**31), 1 - 2**31, -999999, -9999.9, -999.9, 2**31 - 1, 2**32 - 1)
 MAX_CLASSES = 2000
 # Larger files are judged by an even sample of this many cells, so that a check takes seconds.
 SURVEYED_CELLS = 2**24
@@ -36,7 +38,7 @@ class Survey:
     low: float = np.inf
     high: float = -np.inf
     whole: bool = True
-    suspects: Counter[int] = field(default_factory=Counter)
+    suspects: Counter[float] = field(default_factory=Counter)
 
     def add(self, raw: NDArray[Any], nodata: Sequence[float]) -> None:
         values = raw.ravel()
@@ -57,7 +59,9 @@ class Survey:
         if not values.size:
             return
         low, high, size = float(values.min()), float(values.max()), values.size
-        for suspect in (value for value in USUAL_NODATA if low <= value <= high):
+        # Single precision holds some of them only roughly.
+        near = (v for v in (*USUAL_NODATA, *_RARER_NODATA) if low - 1 <= v <= high + 1)
+        for suspect in near:
             others = _without(values, suspect)
             self.suspects += Counter({suspect: values.size - others.size})
             values = others
@@ -77,7 +81,7 @@ class Survey:
                     self.codes = None
 
 
-def is_far(suspect: int, low: float, high: float) -> bool:
+def is_far(suspect: float, low: float, high: float) -> bool:
     """Tell whether a value lies so far beyond the others' range that it cannot be one of them."""
     return low > 0.75 * suspect if suspect < 0 else high < 0.75 * suspect
 

@@ -196,3 +196,23 @@ def test_degrees_without_a_crs_stop(gspm_cli, tmp_path):
     gspm_cli(
         "terrain", dem, "-o", tmp_path / "o", "--factor", "slope", "--set", "dem", "crs=EPSG:4326"
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [(-(2**31), "int32"), (2**31 - 1, "int32"), (-(2**31), "float32"), (-9999.9, "float32")],
+)
+def test_rarer_untagged_nodata(terrain, tmp_path, value, dtype):
+    elevation, _, notes = terrain(save_raster(tmp_path / "dem.tif", filled(value, dtype)))
+    assert_array_equal(elevation, DEM)
+    assert f"untagged value {value}" in notes
+
+
+def test_degrees_under_a_projected_tag_stop(gspm_cli, tmp_path):
+    dem = save_raster(tmp_path / "dem.tif", DEM, Affine(1 / 3600, 0, -117, 0, -1 / 3600, 34))
+    assert "crs=EPSG:4326" in gspm_cli("terrain", dem, "-o", tmp_path / "out", exits=2).output
+
+
+def test_a_plain_at_zero_is_no_sea(terrain, tmp_path):
+    _, slope, _ = terrain(save_raster(tmp_path / "dem.tif", np.zeros_like(DEM)))
+    assert_array_equal(slope, 0)

@@ -49,7 +49,8 @@ def mask_sea(
         return {"cells": sum(runner.map(partial(_mark, raw, sea), jobs))}
 
     sea = store.array("sea", [raw.key, cell_area, min_area], raw.shape, np.bool_, build)
-    if not (cells := sea.facts["cells"]):
+    # A DEM of nothing but zeros has no coast: it is a plain.
+    if (cells := sea.facts["cells"]) in (0, raw.shape[0] * raw.shape[1]):
         return raw
     journal.note(
         f"{cells:,} cells of the DEM ({cells * cell_area / 1e6:,.1f} km²) are exactly 0 and reach "

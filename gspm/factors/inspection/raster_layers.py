@@ -133,11 +133,11 @@ def settle_nodata(
     if source.nodata is not None:
         nodata: Sequence[float] = ()
     else:
-        candidates = USUAL_NODATA if sampled else survey.suspects
+        candidates = dict.fromkeys([*(USUAL_NODATA if sampled else ()), *survey.suspects])
         nodata = [value for value in candidates if is_far(value, survey.low, survey.high)]
         _note_guess(raster, source, survey, nodata)
     kept = [value for value in survey.suspects if value not in nodata]
-    missing = survey.missing + sum(survey.suspects[int(value)] for value in nodata)
+    missing = survey.missing + sum(survey.suspects[value] for value in nodata)
     if missing == survey.cells and not sampled:
         raise InputError(
             f"{raster.label} holds nothing but nodata. Export it again, or leave it out."
@@ -153,7 +153,7 @@ def settle_nodata(
 
 def _note_guess(raster: Raster, source: Source, survey: Survey, nodata: Sequence[float]) -> None:
     seen = [
-        f"{value} ({survey.suspects[int(value)]:,} cells)"
+        f"{value} ({survey.suspects[value]:,} cells)"
         for value in nodata
         if value in survey.suspects
     ]
