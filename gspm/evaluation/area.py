@@ -44,7 +44,14 @@ class AreaScores:
 
         Its mean over points is the area under their success-rate or prediction-rate curve.
         """
-        return ((np.cumsum(self.counts) - self.counts / 2) / self.counts.sum())[score_bins(scores)]
+        return self._middles()[score_bins(scores)]
+
+    def quantile_breaks(self, count: int) -> Values:
+        """Cut the area into equal shares. Tied cells all join the class of their middle rank."""
+        return np.searchsorted(self._middles(), np.arange(1, count) / count) / BINS
+
+    def _middles(self) -> Values:
+        return (np.cumsum(self.counts) - self.counts / 2) / self.counts.sum()
 
     def representatives(self, count: int = 100_001) -> Values:
         """Evenly spaced quantiles, from the lowest score to the highest."""

@@ -79,3 +79,13 @@ def test_the_histogram_gives_the_exact_cells_of_each_class(seed):
     expected = np.digitize(scores, breaks)
     assert (classify(scores, breaks) == expected + 1).all()
     assert (AreaScores.of(scores).class_cells(breaks) == np.bincount(expected, minlength=5)).all()
+
+
+@pytest.mark.parametrize("low", [0.25, 0.25 + 2**-16])
+def test_tied_cells_take_the_class_of_their_middle_rank(low):
+    for scores, expected in (
+        ([low] * 85 + [0.9] * 15, [0, 0, 85, 0, 15]),
+        ([low], [0, 0, 1, 0, 0]),
+    ):
+        area = AreaScores.of(np.float32(scores))
+        assert area.class_cells(area.quantile_breaks(5)).tolist() == expected

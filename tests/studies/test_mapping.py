@@ -183,6 +183,7 @@ def test_a_dozen_points_get_fewer_folds_and_rules():
     notes = " ".join(result.summary["notes"])
     assert "too few for folds = 5" in notes
     assert "too few for 10 rules" in notes
+    assert "too few to compare the models" in result.summary["verdict"]["text"]
     assert np.isfinite(read(result.folder / "potential.tif")).all()
 
 

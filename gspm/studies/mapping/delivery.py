@@ -96,6 +96,8 @@ def class_areas(
         trial_breaks = map_breaks(settings.map_breaks, maps.trial_areas[name], fit, samples)
         held_out = fit.predicted[samples.presences(samples.test)]
         table = tables[name] = class_table(maps.areas[name], maps.breaks[name], cell_area)
+        if name == fitted.recommended and len(empty := table.name[table.cells == 0]):
+            journal.note(f"No cell's score falls in these classes: {', '.join(empty).lower()}.")
         table["held_out_percent"] = percent_by_class(held_out, trial_breaks)
         if validation is not None:
             table["validation_percent"] = percent_by_class(

@@ -22,6 +22,9 @@ _RESPONSE_ROWS = 200
 _RESPONSE_STEPS = 20
 _SIGNIFICANT = 0.05
 _FEW_TEST_POINTS = 30
+# DeLong's test is a normal approximation, which a handful of points cannot carry.
+_LEAST_TO_COMPARE = 10
+_TOO_GOOD = 0.99
 
 
 def explanation_tables(
@@ -71,8 +74,9 @@ def rules_in_words(models: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def verdict(tables: Tables, recommended: str, subject: str, test_points: int) -> dict[str, Any]:
+def verdict(tables: Tables, recommended: str, subject: str, test_labels: NDArray) -> dict[str, Any]:
     """Say whether the map beats chance, and which models really differ."""
+    others, test_points = np.bincount(test_labels)
     row = tables["models"].set_index("model").loc[recommended]
     validated = tables["cross_validation"]
     schemes = {r.scheme: r for r in validated.itertuples() if r.model == recommended}
@@ -91,10 +95,19 @@ def verdict(tables: Tables, recommended: str, subject: str, test_points: int) ->
         text += f" With whole blocks of ground held out, it is {block.auc:.3f}."
         if beats_chance and block.auc_low <= 0.5:
             journal.warn("Away from the known points, the map's skill cannot be told from chance.")
-    if test_points < _FEW_TEST_POINTS:
-        journal.warn(f"Only {test_points} points were held out, so their scores are uncertain.")
+    fewest = min(others, test_points)
+    if fewest < _FEW_TEST_POINTS:
+        noun = "points" if fewest == test_points else "absences"
+        journal.warn(f"Only {fewest} {noun} were held out, so their scores are uncertain.")
+    if row.test_roc_auc > _TOO_GOOD and fewest >= _LEAST_TO_COMPARE:
+        journal.warn(
+            "The score is nearly perfect. Make sure that no layer was made from the inventory, "
+            f"above all {tables['importance'].factor.iloc[0]}."
+        )
     differences = []
-    if "delong" in tables:
+    if "delong" in tables and fewest < _LEAST_TO_COMPARE:
+        text += " The held-out points are too few to compare the models."
+    elif "delong" in tables:
         differences = _differences(tables["delong"])
         text += " " + _differences_in_words(differences)
     return {"text": text, "beats_chance": beats_chance, "differences": differences}

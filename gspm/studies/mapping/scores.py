@@ -169,10 +169,14 @@ def significance_tables(trial: Comparison, by_block: Comparison | None, samples:
 
 def map_breaks(way: Any, area: AreaScores, fit: Fit, samples: Samples) -> Values:
     """The four scores that part a map's five classes."""
-    if way == "captured":
+    count = len(CLASS_NAMES)
+    too_few_scores = np.count_nonzero(area.counts) < (count if way == "natural-breaks" else 2)
+    if way == "quantile" or (too_few_scores and isinstance(way, str)):
+        way = area.quantile_breaks(count)
+    elif way == "captured":
         way = np.nanquantile(fit.out_of_fold[samples.presences(samples.train)], CAPTURED_BELOW)
     elif not isinstance(way, list):
-        way = class_breaks(area.representatives(), way, len(CLASS_NAMES))
+        way = class_breaks(area.representatives(), way, count)
     return on_bin_edges(way)
 
 

@@ -100,20 +100,19 @@ def _evidence(run: Run, workshop: Workshop, samples: Samples, fitted: Fitted, ma
 def _findings(
     settings: MapSettings, inventory: Inventory, samples: Samples, fitted: Fitted, tables: Tables
 ) -> dict[str, Any]:
-    test_presences = len(samples.presences(samples.test))
     return {
         "subject": settings.subject,
         "preset": settings.preset,
         "recommended": fitted.recommended,
         "mapped": settings.models,
-        "verdict": verdict(tables, fitted.recommended, settings.subject, test_presences),
+        "verdict": verdict(tables, fitted.recommended, settings.subject, samples.y[samples.test]),
         "map_fitted_on": "all points" if settings.refit else "training points",
         "models": tables["models"].set_index("model").to_dict("index"),
         "samples": {
             "presences": np.sum(samples.y == 1),
             "background": np.sum(samples.y == 0),
             "train_presences": len(samples.presences(samples.train)),
-            "test_presences": test_presences,
+            "test_presences": len(samples.presences(samples.test)),
             "absences_given": inventory.absences is not None,
         },
     }
