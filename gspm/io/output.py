@@ -4,7 +4,7 @@ import glob
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -67,6 +67,28 @@ def building_file(destination: Path, overwrite: bool) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def spare_inputs(destination: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a result that would replace one of its own inputs, or become one."""
+    destination = destination.resolve()
+    files = [destination / name for name in _manifest(destination)]
+    replaced = {destination, *files, *(file.parent for file in files)}
+    for path in map(Path.resolve, inputs):
+        if path in replaced:
+            raise OutputError(
+                f"{path} is an input, and a result in {destination} would replace it or mix with "
+                "it. Give -o a place of its own."
+            )
+
+
+def _manifest(folder: Path) -> dict[str, str]:
+    """The fingerprint of each file that gspm wrote there, by name."""
+    try:
+        listed = json.loads((folder / MANIFEST).read_bytes())["sha256"]
+        return listed | {MANIFEST: fingerprint(folder / MANIFEST)}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
 
 
 def _beside(destination: Path, role: str) -> Path:
@@ -142,10 +164,7 @@ def _publish(draft: Path, destination: Path) -> Path:
 
 def _carry_over(old: Path, new: Path) -> None:
     """Give the new result whatever the user added to the old one, or edited in it."""
-    ours = {}
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        ours = json.loads((old / MANIFEST).read_bytes())["sha256"]
-        ours[MANIFEST] = fingerprint(old / MANIFEST)
+    ours = _manifest(old)
     for path in sorted(old.rglob("*")):
         name = path.relative_to(old).as_posix()
         target = new / name

@@ -16,7 +16,14 @@ from gspm.factors.alignment import place
 from gspm.factors.dem.catalogue import DEFAULT_FACTORS, TerrainOptions, stored_bytes
 from gspm.factors.inspection import roles
 from gspm.factors.inspection.layers import Planner
-from gspm.factors.inspection.opening import Opened, Problems, Roles, open_inputs, take_dem
+from gspm.factors.inspection.opening import (
+    Opened,
+    Problems,
+    Roles,
+    match_names,
+    open_inputs,
+    take_dem,
+)
 from gspm.factors.inventory import account
 from gspm.factors.plan import Plan, Recipe
 from gspm.factors.projection import lattice
@@ -94,6 +101,8 @@ def inspect_inputs(
         problems.found.append(InputError("No inventory is given. Name it with --points FILE."))
     with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE):
         opened, layers = open_inputs(sources, inputs.layers, inputs.table, problems)
+        if like:
+            match_names(layers, like)
         if like and not inputs.dem:
             opened |= take_dem(layers, like)
         planner = _start(inputs, like, opened, layers, problems)
@@ -125,6 +134,10 @@ def _start(
         raise LimitError(
             f"There are {len(layers)} layers, and the limit is {MAX_FACTORS}. Name those you need."
         )
+    if like and inputs.cell_size not in (None, like.spacing):
+        journal.warn(f"--cell-size is ignored: the model needs its own, {like.spacing:g} m.")
+    if inputs.factors and not inputs.dem:
+        journal.warn("The factors named are ignored: they come from a DEM, and --dem gives none.")
     try:
         grid = choose_grid(first, like.spacing if like else inputs.cell_size)
     except InputError as error:

@@ -13,7 +13,7 @@ from gspm.comparison.registry import load_model
 from gspm.errors import InputError
 from gspm.factors.inventory import locate
 from gspm.factors.stack import build_stack
-from gspm.io.output import building_file
+from gspm.io.output import building_file, spare_inputs
 from gspm.report.maps.qgis import style_maps
 from gspm.studies.check import inspect_inputs
 from gspm.studies.mapping import rasters
@@ -21,7 +21,7 @@ from gspm.studies.mapping.delivery import validate
 from gspm.studies.mapping.inputs import MapInputs
 from gspm.studies.mapping.rasters import MapModel
 from gspm.studies.mapping.scores import class_table, percent_by_class
-from gspm.studies.run import study_run
+from gspm.studies.run import input_paths, study_run
 from gspm.studies.water.prediction import predict_table
 from gspm.water.table_model import TableModel
 
@@ -43,7 +43,7 @@ def open_model(path: str | Path) -> MapModel | TableModel:
             path = path / "models" / json.loads((path / "summary.json").read_bytes())["recommended"]
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path}: its summary.json recommends no model.") from None
-    file = path if path.is_file() else path / "model.json"
+    file = path if path.suffix == ".json" and path.is_file() else path / "model.json"
     model = load_model(file) if file.is_file() else None
     if not isinstance(model, MapModel | TableModel):
         raise InputError(
@@ -75,6 +75,8 @@ def predict(model: str | Path, /, *inputs: Any, **given: Any) -> PredictedMap | 
             saved, inputs[0], settings.output, options=settings.table, overwrite=settings.overwrite
         )
     settings = MapInputs.load(**({"layers": list(inputs)} if inputs else {}) | given)
+    if settings.output:
+        spare_inputs(settings.output, [Path(model), *input_paths(settings)])
     if settings.output and settings.output.suffix.lower() in (".tif", ".tiff"):
         with building_file(settings.output, settings.overwrite) as draft:
             result = _predict_map(saved, settings.model_copy(update={"output": None}))

@@ -16,7 +16,7 @@ import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from gspm import __version__, journal
-from gspm.io.output import building
+from gspm.io.output import building, spare_inputs
 from gspm.io.paths import fingerprint
 from gspm.io.study_file import write_study
 from gspm.io.table_writer import write_table
@@ -61,7 +61,7 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """The content of `summary.json` as it stands, in plain JSON types."""
-        inputs = _paths(self.settings.model_dump(exclude=_CIRCUMSTANCES))
+        inputs = input_paths(self.settings)
         summary = {
             "format_version": SUMMARY_VERSION,
             "kind": self.kind,
@@ -82,6 +82,7 @@ def study_run(kind: str, settings: StudySettings) -> Iterator[Run]:
     Without an output setting the folder is temporary, and lasts until Python exits.
     """
     destination = (settings.output or _temporary_folder() / kind).resolve()
+    spare_inputs(destination, input_paths(settings))
     with (
         journal.recording() as record,
         building(destination, settings.overwrite) as output,
@@ -95,6 +96,10 @@ def study_run(kind: str, settings: StudySettings) -> Iterator[Run]:
         text = json.dumps(run.summary(), indent=2, ensure_ascii=False)
         (run.folder / "summary.json").write_text(text, encoding="utf-8")
     run.folder = output.folder
+
+
+def input_paths(settings: StudySettings) -> list[Path]:
+    return list(_paths(settings.model_dump(exclude=_CIRCUMSTANCES)))
 
 
 def _temporary_folder() -> Path:

@@ -20,6 +20,7 @@ from gspm.io.tables import TableOptions
 from gspm.io.vectors import Features
 
 Roles = dict[str, tuple[Source, Raster | Features]]
+_NUMBERED = re.compile(r"(.+)_\d+")
 _DEM_NAMES = re.compile(r"dem|dtm|elevation", re.IGNORECASE)
 
 
@@ -119,6 +120,37 @@ def _open(layer: Layer, table: TableOptions, implied: bool) -> list[Opened]:
     if len(bands) > 1:
         layer, implied = layer.model_copy(update={"name": None}), True
     return [Opened(layer, band, implied) for band in bands]
+
+
+def match_names(layers: list[Opened], like: Recipe) -> None:
+    """Give layers the names of trained factors that no layer has, where the match is plain.
+
+    Case is ignored, and a stack without band names stands for the one such stack of training.
+    """
+    given = {item.wish for item in layers}
+    missing = [factor.name for factor in like.factors if factor.name not in given]
+    by_case = {name.casefold(): name for name in missing}
+    stems = {match[1] for name in missing if (match := _NUMBERED.fullmatch(name))}
+    spare = [item for item in layers if not like.factor(item.wish)]
+    for item in spare:
+        name = by_case.get(item.wish.casefold())
+        if not name and len(stems) == 1 and _is_unnamed_band(item):
+            (stem,) = stems
+            name = by_case.get(f"{stem}_{item.content.band}".casefold())  # type: ignore[union-attr]
+            if name:
+                journal.warn(
+                    f"The bands of {item.layer.label} have no names, so they are taken in the "
+                    f"order of the training stack {stem!r}."
+                )
+        if name:
+            item.layer = item.layer.model_copy(update={"name": name})
+
+
+def _is_unnamed_band(item: Opened) -> bool:
+    band = item.content
+    return (
+        isinstance(band, Raster) and item.implied and band.name == f"{item.layer.stem}_{band.band}"
+    )
 
 
 def take_dem(layers: list[Opened], like: Recipe) -> Roles:
