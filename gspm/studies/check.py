@@ -63,6 +63,7 @@ def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckRe
         With every problem that was found.
     """
     # Imported here because the models are slow to load, and other callers have no use for them.
+    from gspm.studies.mapping.classes import require_factors
     from gspm.studies.mapping.models import model_names
     from gspm.studies.mapping.settings import MapSettings
 
@@ -71,6 +72,7 @@ def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckRe
         model_names(inputs)
     with journal.recording() as record:
         plan = inspect_inputs(inputs, needs_points=False, problems=problems)
+        require_factors(inputs, plan)
         screened = roles.screen_points(plan) if plan.points else {}
         dropped = account(screened, plan.grid, plan.study_cells) if screened else pd.DataFrame()
     counts = [

@@ -1,6 +1,7 @@
 """`gspm map` and `gspm predict` on a small simulated stack: names, outputs and warnings."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -51,3 +52,24 @@ def test_a_layer_made_from_the_inventory_is_named(folder, gspm_cli, tmp_path):
     said = gspm_cli("map", *layers, *flags, "-o", tmp_path / "out").output
     assert "above all known" in said
     assert "--dem gives none" in said
+
+
+def test_class_weights_discount_survey_effort(gspm_cli, tmp_path):
+    """Points that only follow the effort say nothing about the classes."""
+    east = np.indices(STACK[0].shape)[1] >= 40
+    effort = np.where(east, 9, 1).astype("float32")
+    cells = np.r_[np.flatnonzero(east)[::4][:540], np.flatnonzero(~east)[::40]]
+    side = save_raster(tmp_path / "side.tif", east.astype("uint8"))
+    flags = "--points", save_springs(tmp_path / "p.gpkg", cells), "--model", "frequency-ratio"
+    bias = save_raster(tmp_path / "effort.tif", effort)
+    gspm_cli("map", side, *flags, "--bias", bias, "-o", tmp_path / "out")
+    weights = pd.read_csv(tmp_path / "out/tables/class_weights.csv")
+    assert weights.frequency_ratio.tolist() == pytest.approx([1, 1], abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "text", ["breaks.rian = [1]", "swara.classes.rian = { order = [1, 2], comparisons = [1] }"]
+)
+def test_check_finds_a_misspelt_factor(folder, gspm_cli, tmp_path, text):
+    (study := tmp_path / "study.toml").write_text(text)
+    assert "Did you mean 'rain'" in gspm_cli("check", study, folder / "rain.tif", exits=2).output

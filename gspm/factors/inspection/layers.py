@@ -64,7 +64,12 @@ class Planner:
 
     def _is_wanted(self, name: str, item: Opened) -> bool:
         if self.plan.like and not self._trained(name):
-            journal.note(f"{item.content.label} is not a factor of the model, and is left out.")
+            why = (
+                "gives way to another input"
+                if self._trained(item.wish)
+                else "is not a factor of the model"
+            )
+            journal.note(f"{item.content.label} {why}, and is left out.")
             return False
         if name != item.wish:
             journal.note(

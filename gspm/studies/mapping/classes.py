@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gspm.errors import InputError, suggest
-from gspm.factors.plan import Factor
+from gspm.factors.plan import Factor, Plan
 from gspm.factors.stack import FactorStack
+from gspm.studies.mapping.samples import Samples
 from gspm.studies.mapping.settings import PRESETS, MapSettings, Ranking
 from gspm.tiles import Runner, Tile
 from gspm.weighting.breaks import class_breaks
@@ -21,22 +22,44 @@ from gspm.weighting.weights import swara
 _NEED_EXTREMES = ("equal-interval", "geometric-interval")
 
 
+def require_factors(settings: MapSettings, plan: Plan) -> None:
+    """Stop if the breaks or the experts name a factor that the study will not have."""
+    cut = [name for name in plan.dem_factors if name != "aspect"]
+    cut += [layer.factor.name for layer in plan.layers if layer.factor.kind == "continuous"]
+    for name in settings.breaks.keys() - {*cut, *PRESETS[settings.preset].get("breaks", ())}:
+        raise InputError(f"breaks: there is no continuous factor {name!r}. {suggest(name, cut)}")
+    for name in settings.swara.classes.keys() - set(plan.factor_names):
+        raise InputError(
+            f"swara.classes: there is no factor {name!r}. {suggest(name, plan.factor_names)}"
+        )
+
+
 def classify_factors(
-    stack: FactorStack, area: NDArray[np.float32], settings: MapSettings, runner: Runner
+    stack: FactorStack, samples: Samples, settings: MapSettings, runner: Runner
 ) -> list[FactorClasses]:
     """Take breaks from the sample of the area, then count each class's cells in the whole of it."""
-    names = [factor.name for factor in stack.factors if factor.kind == "continuous"]
-    for name in settings.breaks.keys() - {*names, *PRESETS[settings.preset].get("breaks", ())}:
-        raise InputError(f"breaks: there is no continuous factor {name!r}. {suggest(name, names)}")
+    area = samples.area
     tiles = runner.tiles(stack.grid.shape, bytes_per_cell=64, largest=2**20)
     if any(way in _NEED_EXTREMES for way in (settings.factor_breaks, *settings.breaks.values())):
         area = np.vstack([area, *_overall(runner.map(partial(_extremes, stack), tiles))])
     classes = [_cut(*pair, settings) for pair in zip(stack.factors, area.T, strict=True)]
     counts = runner.map(partial(_count, stack, classes), tiles, "Counting classes")
-    return [
+    classes = [
         _with_cells(factor, np.sum(cells, axis=0))
         for factor, cells in zip(classes, zip(*counts, strict=True), strict=True)
     ]
+    if samples.effort is None or not samples.effort.any():
+        return classes
+    pairs = zip(classes, samples.area.T, strict=True)
+    return [_by_effort(*pair, samples.effort, stack.valid_cells) for pair in pairs]
+
+
+def _by_effort(
+    factor: FactorClasses, values: NDArray, effort: NDArray, cells: int
+) -> FactorClasses:
+    """Share the cells out by survey effort, or class weights would map where people looked."""
+    sums = np.bincount(factor.index(values), effort, len(factor.labels))
+    return replace(factor, cells=np.round(cells * sums / sums.sum()).astype(np.int64))
 
 
 def _cut(factor: Factor, values: NDArray, settings: MapSettings) -> FactorClasses:
@@ -84,9 +107,7 @@ def judgements(settings: MapSettings, classes: Sequence[FactorClasses]) -> dict[
     found = {}
     for name, ranking in settings.swara.classes.items():
         if name not in by_name:
-            raise InputError(
-                f"swara.classes: there is no factor {name!r}. {suggest(name, by_name)}"
-            )
+            raise InputError(f"swara.classes: {name!r} is constant or a duplicate. Leave it out.")
         labels = by_name[name].labels
         numbers = by_name[name].limits().get("code", range(1, len(labels) + 1))
         order = _positions(ranking, labels, list(numbers), f"swara.classes.{name}")

@@ -39,6 +39,8 @@ class Samples:
     """Each row's fold in each reported scheme of cross-validation."""
     blocks: NDArray[np.integer]
     area: NDArray[np.float32]
+    effort: NDArray[np.float32] | None
+    """The bias layer at each row of `area`."""
 
     def presences(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         return rows[self.y[rows] == 1]
@@ -78,7 +80,8 @@ def draw_samples(
     folds = _reported_folds(coordinates, y, stack.grid.centres(area_cells[:2000]), settings)
     blocks = BlockFolds(settings.folds, block_size=settings.block_size).blocks(coordinates, y)
     selection = _selection_folds(y, train, settings)
-    return Samples(coordinates, X, y, train, test, selection, folds, blocks, area)
+    effort = stack.bias.at(area_cells) if stack.bias else None
+    return Samples(coordinates, X, y, train, test, selection, folds, blocks, area, effort)
 
 
 def pairs(folds: NDArray[np.integer], rows: NDArray[np.intp] | None = None) -> list[Fold]:

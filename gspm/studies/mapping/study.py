@@ -18,7 +18,7 @@ from gspm.report.maps.qgis import write_qgis_files
 from gspm.report.maps.result import MapResult
 from gspm.studies.check import inspect_inputs
 from gspm.studies.mapping import rasters, scores
-from gspm.studies.mapping.classes import classify_factors, factor_weights
+from gspm.studies.mapping.classes import classify_factors, factor_weights, require_factors
 from gspm.studies.mapping.delivery import Maps, class_areas, deliver, validate
 from gspm.studies.mapping.explanation import explanation_tables, rules_in_words, verdict
 from gspm.studies.mapping.fitting import Fitted, fit_models
@@ -52,12 +52,13 @@ def map_potential(study: str | Path | None = None, /, **given: Any) -> MapResult
             )
         with journal.stage("check"):
             plan = inspect_inputs(settings)
+            require_factors(settings, plan)
         with journal.stage("factors"):
             stack = build_stack(plan, run.runner, run.store)
         with journal.stage("samples"):
             inventory = locate(plan, stack)
             samples = draw_samples(stack, inventory, settings, run.runner)
-            classes = classify_factors(stack, samples.area, settings, run.runner)
+            classes = classify_factors(stack, samples, settings, run.runner)
         workshop = Workshop(settings, classes, len(samples.presences(samples.train)))
         fitted = fit_models(names, workshop, samples, run.runner)
         maps = deliver(run, settings, stack, samples, fitted)
