@@ -14,11 +14,11 @@ from gspm.terrain.surface import Block
 _STEPS_PER_UNIT = 2.0**20
 
 
-def mean(values: Block, radius: int) -> Block:
+def mean(values: Block, radius: int, dtype: type = np.float32) -> NDArray:
     """Mean of each window, exact to a millionth of a unit."""
-    out = np.empty(_centres(values, radius).shape, np.float32)
+    out: NDArray = np.empty(_centres(values, radius).shape, dtype)
     totals = np.zeros((2, values.shape[1]), np.int64)
-    _mean(np.ascontiguousarray(values, np.float32), radius, totals[0], totals[1], out)
+    _mean(np.ascontiguousarray(values, dtype), radius, totals[0], totals[1], out)
     return out
 
 
@@ -31,6 +31,14 @@ def relief(elevation: Block, radius: int) -> Block:
     """Local relief: the window's highest elevation less its lowest."""
     highest, lowest = (_extreme(pick, elevation, 2 * radius + 1) for pick in (np.fmax, np.fmin))
     return highest - lowest + _centres(elevation, radius) * 0
+
+
+def roughness(elevation: Block, radius: int) -> Block:
+    """Standard deviation of elevation (Grohmann et al. 2011). Unlike relief, it has no steps."""
+    # The squares are scaled down so that the widest window's sum fits in 64 bits.
+    squares = 64 * mean(np.square(elevation, dtype=np.float64) / 64, radius, np.float64)
+    variance = squares - mean(elevation, radius, np.float64) ** 2
+    return np.sqrt(np.maximum(variance, 0), dtype=np.float32)
 
 
 def _centres(values: Block, radius: int) -> Block:

@@ -115,6 +115,7 @@ _ROUTED = {
 _WINDOWED = {
     **_at_every_scale("tpi", windows.position),
     **_at_every_scale("relief", windows.relief),
+    **_at_every_scale("roughness", windows.roughness),
     "convergence": Definition("%", Terrain.convergence),
     "slope_break": Definition(_BEND, Terrain.slope_break),
     "drainage_density": Definition("km/km²", Terrain.drainage_density),
@@ -142,6 +143,7 @@ DEFAULT_FACTORS = (
     "relief_medium",
     "relief_large",
     "relief_regional",
+    "roughness_regional",
     "drainage_density",
 )
 # What `gspm terrain` writes unless it is told otherwise.
