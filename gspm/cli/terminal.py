@@ -70,7 +70,7 @@ class Terminal(journal.Listener):
     def validation(self, summary: dict[str, Any]) -> None:
         if found := summary.get("validation"):
             self.say(
-                f"On {found['points']} independent points, the map's AUC is {found['auc']:.3f} "
+                f"On {found['points']} validation points, the map's AUC is {found['auc']:.3f} "
                 f"(95 % interval {found['auc_low']:.3f} to {found['auc_high']:.3f})."
             )
 

@@ -64,7 +64,7 @@ def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckRe
     """
     # Imported here because the models are slow to load, and other callers have no use for them.
     from gspm.studies.mapping.classes import require_factors
-    from gspm.studies.mapping.models import model_names
+    from gspm.studies.mapping.models import model_names, rehearse_anfis
     from gspm.studies.mapping.settings import MapSettings
 
     inputs, problems = MapSettings.load(study, **settings), Problems()
@@ -73,6 +73,7 @@ def check_inputs(study: str | Path | None = None, /, **settings: Any) -> CheckRe
     with journal.recording() as record:
         plan = inspect_inputs(inputs, needs_points=False, problems=problems)
         require_factors(inputs, plan)
+        rehearse_anfis(inputs, len(plan.factor_names))
         screened = roles.screen_points(plan) if plan.points else {}
         dropped = account(screened, plan.grid, plan.study_cells) if screened else pd.DataFrame()
     counts = [

@@ -37,13 +37,20 @@ def model_names(settings: MapSettings) -> list[str]:
     for name in settings.models:
         if name not in MAP_MODELS:
             raise InputError(f"There is no map model {name!r}. {suggest(name, MAP_MODELS)}")
-    build_model("anfis", "classification", settings.seed, **settings.anfis)
     names = [name for name in settings.models if name != ENSEMBLE] or [BAGGED]
     if ENSEMBLE in settings.models or any(name.startswith("anfis") for name in names):
         names += BASELINES
     if settings.swara.factors:
         names.append("swara")
     return list(dict.fromkeys(names))
+
+
+def rehearse_anfis(settings: MapSettings, factors: int) -> None:
+    """Fit on a few made-up rows, so that a wrong setting or too many rules stops the run early."""
+    if settings.anfis:
+        model = build_model("anfis-de", "classification", 0, **settings.anfis)
+        X = np.random.default_rng(0).random((40, factors))
+        model.set_params(max_evaluations=1).fit(X, np.arange(len(X)) % 2)
 
 
 @dataclass
@@ -84,7 +91,7 @@ class Workshop:
     def _anfis(self, name: str) -> BalancedBag:
         parameters = self._effort(name) | self.settings.anfis
         most_rules = max(2, 2 * self.presences // _ROWS_PER_RULE)
-        if isinstance(rules := parameters.get("n_rules"), int) and rules > most_rules:
+        if isinstance(rules := self.settings.anfis.get("n_rules"), int) and rules > most_rules:
             journal.note(
                 f"{self.presences} training points are too few for {rules} rules, so ANFIS has "
                 f"{most_rules}."
@@ -102,9 +109,12 @@ class Workshop:
         """A study fits about a hundred members, so each gets a short search from a good start."""
         if self.settings.anfis.get("search") == "all":
             return {}
+        # From 3 rules for 30 points to 16 for 7,000, with fewer where each has many coefficients.
+        most = max(2, min(16, 400 // len(self.classes)))
+        size = {"n_rules": int(np.clip(round(0.85 * self.presences ** (1 / 3)), 2, most))}
         if name == BAGGED:
-            return {"max_evaluations": 25, "polish": True, "patience": 8}
-        return {"max_evaluations": 120}
+            return size | {"max_evaluations": 25, "polish": True, "patience": 8}
+        return size | {"max_evaluations": 120}
 
     def _baseline(self, name: str) -> BalancedBag:
         parameters: dict[str, Any] = {}

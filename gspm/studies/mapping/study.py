@@ -22,7 +22,7 @@ from gspm.studies.mapping.classes import classify_factors, factor_weights, requi
 from gspm.studies.mapping.delivery import Maps, class_areas, deliver, validate
 from gspm.studies.mapping.explanation import explanation_tables, rules_in_words, verdict
 from gspm.studies.mapping.fitting import Fitted, fit_models
-from gspm.studies.mapping.models import Workshop, model_names
+from gspm.studies.mapping.models import Workshop, model_names, rehearse_anfis
 from gspm.studies.mapping.samples import Samples, draw_samples
 from gspm.studies.mapping.scores import Tables
 from gspm.studies.mapping.settings import MapSettings
@@ -53,6 +53,7 @@ def map_potential(study: str | Path | None = None, /, **given: Any) -> MapResult
         with journal.stage("check"):
             plan = inspect_inputs(settings)
             require_factors(settings, plan)
+            rehearse_anfis(settings, len(plan.factor_names))
         with journal.stage("factors"):
             stack = build_stack(plan, run.runner, run.store)
         with journal.stage("samples"):
