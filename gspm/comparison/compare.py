@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
-from sklearn.utils import _safe_indexing as take_rows
 from sklearn.utils.class_weight import compute_sample_weight
 
 from gspm.comparison.registry import ENSEMBLE
+from gspm.evaluation.metrics import mse
 from gspm.models.ensemble import EnsembleClassifier, EnsembleRegressor, scores, stacking_weights
 from gspm.tiles import Runner
 
@@ -52,14 +52,10 @@ class _Job:
     def run(self) -> tuple[Any, Values, float]:
         fitted, held_out = self.fold
         start = perf_counter()
-        model = clone(self.model).fit(take_rows(self.X, fitted), self.y[fitted])
+        model = clone(self.model).fit(self.X.take(fitted, axis=0), self.y[fitted])
         seconds = perf_counter() - start
-        predicted = scores(model, take_rows(self.X, held_out))
+        predicted = scores(model, self.X.take(held_out, axis=0))
         return model if self.keep else None, predicted, seconds
-
-
-def mean_squared_error(observed: NDArray[Any], predicted: Values) -> float:
-    return float(np.mean((observed - predicted) ** 2))
 
 
 def compare(
@@ -70,7 +66,7 @@ def compare(
     train: Rows | None,
     folds: Sequence[Fold],
     runner: Runner,
-    loss: Loss = mean_squared_error,
+    loss: Loss = mse,
     ensemble: Sequence[str] = (),
     eligible: Sequence[str] = (),
     label: str = "Fitting models",
