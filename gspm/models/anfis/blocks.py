@@ -1,12 +1,12 @@
 """Standardise users' rows and lay them out in blocks for the kernels."""
 
 from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 from numba import njit
 
 from gspm.io.saved import storable
+from gspm.models.memory import aligned
 
 WIDEST_BLOCK = 384  # rows: a block and its strengths stay in the fastest cache
 LANES = 64  # rows that one turn of a vectorised loop takes
@@ -84,13 +84,6 @@ def in_blocks(columns: np.ndarray, dtype: np.dtype) -> np.ndarray:
     blocks = aligned((count, columns.shape[1], width), dtype)
     blocks[:] = padded.reshape(count, width, -1).transpose(0, 2, 1)
     return blocks
-
-
-def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Return an empty array that starts on a cache line, so that no vector straddles two."""
-    size = prod(shape) * dtype.itemsize
-    buffer = np.empty(size + 64, np.uint8)
-    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % 64)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

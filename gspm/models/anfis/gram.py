@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numba import njit
 
-from gspm.models.anfis.blocks import aligned
+from gspm.models.memory import aligned
 
 TILE = 4  # 4 x 4 running sums fit in the vector registers
 

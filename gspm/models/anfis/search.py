@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gspm.models.anfis.blocks import aligned
 from gspm.models.anfis.consequents import Solution, Solver
 from gspm.models.anfis.kernels import squared_errors
 from gspm.models.anfis.system import Premises
+from gspm.models.memory import aligned
 from gspm.optimize import Result, minimize
 
 SEARCHES = ("premise", "all")

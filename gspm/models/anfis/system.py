@@ -8,7 +8,8 @@ import numpy as np
 from gspm.errors import InputError
 from gspm.io.saved import storable
 from gspm.models.anfis import kernels
-from gspm.models.anfis.blocks import Scaling, aligned, block_shape
+from gspm.models.anfis.blocks import Scaling, block_shape
+from gspm.models.memory import aligned
 from gspm.threads import over_slices
 
 MEMBERSHIPS = ("gaussian", "bell", "triangular", "trapezoidal")  # in the order of their kinds
@@ -114,13 +115,7 @@ class FuzzySystem:
     premises: Premises
     consequents: np.ndarray
 
-    def apply(
-        self,
-        X: np.ndarray,
-        finish: Finish,
-        result: np.ndarray,
-        jobs: int,
-    ) -> np.ndarray:
+    def apply(self, X: np.ndarray, finish: Finish, result: np.ndarray, jobs: int) -> np.ndarray:
         """Fill `result` (columns, rows) with `finish(strengths, outputs, dtype)`, in chunks."""
         self._check_shapes(X.shape[1])
 

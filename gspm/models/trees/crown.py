@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gspm.models.trees.kernel import CROWN_SPLITS, FANOUT, Program, aligned
+from gspm.models.memory import aligned
+from gspm.models.trees.kernel import CROWN_SPLITS, FANOUT, Program
 
 
 def lay_out(

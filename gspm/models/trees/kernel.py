@@ -24,6 +24,8 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, njit, types
 
+from gspm.models.memory import aligned
+
 WORDS = 8
 BLOCK = 64 * WORDS
 FANOUT = 16
@@ -159,13 +161,6 @@ def add_leaves(program: Program, X: np.ndarray, rows: slice, totals: np.ndarray)
         totals[rows],
         (tables, beyond, exits, nodes, walkers),
     )
-
-
-def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Return zeros that start on a cache line, so that no mask lies across two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 @njit(nogil=True, cache=True)
