@@ -67,6 +67,15 @@ def warn(text: str) -> None:
         journal.listener.warning(text)
 
 
+def plural(number: int, noun: str) -> str:
+    """Count things in a message.
+
+    >>> plural(1, "row"), plural(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 @contextmanager
 def stage(name: str) -> Iterator[None]:
     """Add the time spent inside to the stage's seconds."""

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from gspm import journal
 from gspm.errors import InputError, LimitError
-from gspm.factors.inspection.names import plural
 from gspm.factors.plan import Plan, Points
 from gspm.factors.projection import cells_of
 from gspm.factors.vectors.placing import slips_that_fit
@@ -19,6 +18,7 @@ from gspm.factors.vectors.polygons import Polygons
 from gspm.factors.vectors.segments import LINE, POLYGON, Geometries, only, simple_parts
 from gspm.io.grid import Grid
 from gspm.io.vectors import Features
+from gspm.journal import plural
 
 if TYPE_CHECKING:
     from gspm.factors.stack import FactorStack

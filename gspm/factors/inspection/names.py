@@ -25,10 +25,6 @@ def safe_name(text: str) -> str:
     return f"{name}_layer" if _RESERVED.fullmatch(name) else name or "layer"
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 class Names:
     """Hands out names that differ even on a file system that ignores case."""
 

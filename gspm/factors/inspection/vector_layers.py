@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from gspm import journal
 from gspm.errors import InputError, LimitError
-from gspm.factors.inspection.names import plural
 from gspm.factors.inspection.raster_layers import (
     LARGEST_CODE,
     LEAST_OVERLAP,
@@ -27,6 +26,7 @@ from gspm.factors.vectors.segments import LINE, POINT, POLYGON, Geometries, only
 from gspm.io.grid import Grid
 from gspm.io.raster_survey import MAX_CLASSES, USUAL_NODATA, is_far
 from gspm.io.vectors import Features
+from gspm.journal import plural
 from gspm.tiles import DerivedArray, GridArray
 
 SHAPES = {POINT: "points", LINE: "lines", POLYGON: "polygons"}

@@ -11,13 +11,13 @@ from rasterio.crs import CRS
 
 from gspm import journal
 from gspm.errors import InputError
-from gspm.factors.inspection.names import plural
 from gspm.factors.projection import WGS84, both_extents, crs_name, grid_bounds, on_earth, project
 from gspm.factors.sources import Source
 from gspm.factors.vectors.segments import POINT, POLYGON, Geometries, only
 from gspm.io.grid import Grid
 from gspm.io.tables import TableOptions
 from gspm.io.vectors import Features, read_features
+from gspm.journal import plural
 
 Slip = Callable[[Any, Any], tuple[Any, Any]]
 SLIPS: dict[str, Slip] = {
