@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gspm.factors.dem.catalogue import TerrainOptions
+from gspm.factors.dem.options import TerrainOptions
 from gspm.factors.vectors.segments import Geometries
 from gspm.io.grid import Grid
 from gspm.io.rasters import Raster

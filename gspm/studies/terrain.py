@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PositiveFloat, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
 
 from gspm import journal
 from gspm.errors import LimitError
 from gspm.factors.dem.catalogue import (
     STANDARD_FACTORS,
-    TerrainOptions,
     describe,
+    known_factors,
     stored_bytes,
     terrain_factors,
 )
-from gspm.factors.dem.source import read_dem
-from gspm.factors.inspection.raster_layers import open_raster
+from gspm.factors.dem.options import TerrainOptions
+from gspm.factors.dem.source import elevation_on, in_metres
+from gspm.factors.inspection.raster_layers import open_raster, settle_nodata, surveyed
 from gspm.factors.sources import Source, ZUnit, listed
 from gspm.factors.study_grid import choose_grid
 from gspm.io.grid import Grid
@@ -38,7 +39,7 @@ class TerrainSettings(StudySettings):
     """Settings of `gspm terrain`."""
 
     dem: Source = Field(description="The elevation raster, or a folder of its tiles.")
-    factors: Annotated[list[str], BeforeValidator(listed)] = Field(
+    factors: Annotated[list[str], BeforeValidator(listed), AfterValidator(known_factors)] = Field(
         list(STANDARD_FACTORS), min_length=1, description="The factors to write."
     )
     z_unit: ZUnit | None = Field(None, description="The unit of the DEM's heights.")
@@ -46,13 +47,6 @@ class TerrainSettings(StudySettings):
         None, allow_inf_nan=False, description="Metres; the DEM's own by default."
     )
     terrain: TerrainOptions = Field(TerrainOptions(), description="How factors are derived.")
-
-    @field_validator("factors")
-    @classmethod
-    def _check_factors(cls, names: list[str]) -> list[str]:
-        for name in names:
-            describe(name)
-        return list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
@@ -82,19 +76,17 @@ def derive_terrain(dem: Any = None, **settings: Any) -> TerrainResult:
 
 def run_terrain(settings: TerrainSettings) -> TerrainResult:
     with study_run("terrain", settings) as run:
-        grid = choose_grid(open_raster(settings.dem), settings.cell_size)
+        dem = open_raster(settings.dem)
+        grid = choose_grid(dem, settings.cell_size)
+        if grid.crs is None:
+            journal.note(f"{dem.label} has no CRS, so its coordinates are taken as local metres.")
         options = settings.terrain.resolved(grid.spacing)
         run.settings = settings.model_copy(update={"terrain": options})
         _check_disk(run, grid, settings.factors)
         with journal.stage("reading"):
-            _, elevation = read_dem(
-                settings.dem,
-                run.runner,
-                run.store,
-                settings.z_unit,
-                settings.cell_size,
-                options.sea_area,
-            )
+            dem, contents = settle_nodata(dem, settings.dem, *surveyed({dem: False}))
+            dem = in_metres(dem, contents, settings.z_unit)
+            elevation = elevation_on(grid, dem, run.runner, run.store, options.sea_area)
         with journal.stage("routing"):
             factors = terrain_factors(
                 elevation, grid, settings.factors, options, run.runner, run.store, read_once=True

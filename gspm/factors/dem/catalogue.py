@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from gspm.errors import InputError, suggest
 from gspm.factors.dem.drainage import Drainage
 from gspm.factors.dem.options import WINDOW_STEPS, TerrainOptions
-from gspm.factors.dem.windows import window_mean
 from gspm.factors.distance import distance_to
 from gspm.io.grid import Grid
 from gspm.terrain import indices, surface, windows
@@ -59,12 +58,16 @@ class Terrain(Drainage):
         return DerivedArray(indices.convergence, [self.local(surface.aspect)], halo=1)
 
     def slope_break(self) -> GridArray:
-        smooth = window_mean(self.elevation, self.radius("small"))
+        smooth = _window_mean(self.elevation, self.radius("small"))
         return DerivedArray(surface.profile_curvature, [smooth], self.spacing, halo=1)
 
     def drainage_density(self) -> GridArray:
         sources = [self.streams, self.steepest, self.elevation]
-        return window_mean(DerivedArray(_channel, sources, self.spacing), self.radius("large"))
+        return _window_mean(DerivedArray(_channel, sources, self.spacing), self.radius("large"))
+
+
+def _window_mean(values: GridArray, radius: int) -> GridArray:
+    return DerivedArray(windows.mean, [values], radius, halo=radius)
 
 
 def _where_known(values: Block, elevation: Block) -> Block:
@@ -157,6 +160,14 @@ def describe(name: str) -> str:
     return FACTORS[name].unit
 
 
+def known_factors(names: Iterable[str]) -> list[str]:
+    """Return the names without repeats. An unknown one is an error, as in `describe`."""
+    distinct = list(dict.fromkeys(names))
+    for name in distinct:
+        describe(name)
+    return distinct
+
+
 def stored_bytes(names: Collection[str], *, read_once: bool = False) -> int:
     """About how many bytes of disk `terrain_factors` needs for each cell, the DEM included."""
     routing = 22 if any(name in _ROUTED for name in names) else 0
@@ -178,9 +189,7 @@ def terrain_factors(
     What needs the whole grid is computed now and kept in `store`, as are the windows
     unless they will be `read_once`. The rest is worked out whenever it is read.
     """
-    names = list(names)
-    for name in names:
-        describe(name)
+    names = known_factors(names)
     terrain = Terrain(elevation, grid.spacing, options, runner, store)
     factors = {}
     for name in names:

@@ -9,9 +9,8 @@ from gspm import journal
 from gspm.errors import InputError
 from gspm.factors.alignment import copy_windows, place, resample
 from gspm.factors.dem.sea import mask_sea
-from gspm.factors.inspection.raster_layers import Contents, open_raster, settle_nodata, surveyed
-from gspm.factors.sources import Source, ZUnit
-from gspm.factors.study_grid import choose_grid
+from gspm.factors.inspection.raster_layers import Contents
+from gspm.factors.sources import ZUnit
 from gspm.io.grid import Grid
 from gspm.io.rasters import Raster
 from gspm.tiles import GridArray, Runner, Store
@@ -23,23 +22,6 @@ _SPELLINGS = {
     "ft": r"(international.?)?f(oo|ee)?t",
     "cm": r"cm|centimet(er|re)s?",
 }
-
-
-def read_dem(
-    dem: Source,
-    runner: Runner,
-    store: Store,
-    z_unit: ZUnit | None = None,
-    cell_size: float | None = None,
-    sea_area: float = 1e6,
-) -> tuple[Grid, GridArray]:
-    """Inspect a DEM, choose the study grid, and put the elevations on it."""
-    raster = open_raster(dem)
-    grid = choose_grid(raster, cell_size)
-    if grid.crs is None:
-        journal.note(f"{raster.label} has no CRS, so its coordinates are taken as local metres.")
-    raster, contents = settle_nodata(raster, dem, *surveyed({raster: False}))
-    return grid, elevation_on(grid, in_metres(raster, contents, z_unit), runner, store, sea_area)
 
 
 def in_metres(raster: Raster, contents: Contents, z_unit: ZUnit | None) -> Raster:

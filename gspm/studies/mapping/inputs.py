@@ -4,7 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from gspm.factors.dem.catalogue import TerrainOptions, describe
+from gspm.factors.dem.catalogue import known_factors
+from gspm.factors.dem.options import TerrainOptions
 from gspm.factors.sources import Layer, PointSource, Rings, Source, ZUnit, listed
 from gspm.io.tables import TableOptions
 from gspm.studies.settings import StudySettings
@@ -42,9 +43,7 @@ class MapInputs(StudySettings):
     @field_validator("factors")
     @classmethod
     def _known_factors(cls, names: Any) -> Any:
-        for name in names or ():
-            describe(name)
-        return names and list(dict.fromkeys(names))
+        return names and known_factors(names)
 
     @model_validator(mode="after")
     def _join_layers(self) -> Self:
