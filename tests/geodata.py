@@ -12,8 +12,8 @@ from scipy.ndimage import gaussian_filter
 from gspm import journal
 from gspm.factors.stack import build_stack
 from gspm.io.grid import Grid
-from gspm.studies.check import inspect_inputs
 from gspm.studies.mapping.inputs import MapInputs
+from gspm.studies.mapping.inspection import inspect_inputs
 from gspm.tiles import Runner, Store
 
 UTM = "EPSG:32611"

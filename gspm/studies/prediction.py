@@ -15,10 +15,10 @@ from gspm.factors.inventory import locate
 from gspm.factors.stack import build_stack
 from gspm.io.output import building_file, spare_inputs
 from gspm.report.maps.qgis import style_maps
-from gspm.studies.check import inspect_inputs
 from gspm.studies.mapping import rasters
 from gspm.studies.mapping.delivery import validate
 from gspm.studies.mapping.inputs import MapInputs
+from gspm.studies.mapping.inspection import inspect_inputs
 from gspm.studies.mapping.rasters import MapModel
 from gspm.studies.mapping.scores import class_table, percent_by_class
 from gspm.studies.run import input_paths, study_run

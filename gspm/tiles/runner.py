@@ -18,7 +18,7 @@ from gspm.tiles.tile import Tile, cut
 
 T = TypeVar("T")
 
-_GDAL_CACHE = 64 * 2**20
+GDAL_CACHE = 64 * 2**20
 _LEAST_MEMORY = 100 * 10**6
 # Smaller tiles cost more in overhead than they save in memory or gain in threads.
 _LEAST_TILE_CELLS = 2**16
@@ -78,7 +78,7 @@ class Runner:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE))
+            stack.enter_context(rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE))
             stack.enter_context(serial_blas())
             executor = self._cluster() if self.scheduler else ThreadPoolExecutor(self.jobs)
             self._executor = stack.enter_context(executor)
@@ -105,7 +105,7 @@ class Runner:
 
     def spare_memory(self) -> int:
         """The bytes of the budget that tasks may still take, between them."""
-        spare = self.memory - psutil.Process().memory_info().rss - _GDAL_CACHE
+        spare = self.memory - psutil.Process().memory_info().rss - GDAL_CACHE
         if spare < 0:
             journal.warn(
                 f"The memory budget of {self.memory / 1e6:.0f} MB is less than the libraries and "
@@ -183,5 +183,5 @@ class _Task:
 
 
 def _run_task(task: _Task) -> Any:
-    with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE), serial_blas():
+    with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE), serial_blas():
         return task.function(task.item)

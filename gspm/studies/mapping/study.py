@@ -16,12 +16,12 @@ from gspm.io.vectors import write_points
 from gspm.report.maps.page import write_map_report
 from gspm.report.maps.qgis import write_qgis_files
 from gspm.report.maps.result import MapResult
-from gspm.studies.check import inspect_inputs
 from gspm.studies.mapping import rasters, scores
 from gspm.studies.mapping.classes import classify_factors, factor_weights, require_factors
 from gspm.studies.mapping.delivery import Maps, class_areas, deliver, validate
 from gspm.studies.mapping.explanation import explanation_tables, rules_in_words, verdict
 from gspm.studies.mapping.fitting import Fitted, fit_models
+from gspm.studies.mapping.inspection import inspect_inputs
 from gspm.studies.mapping.models import Workshop, model_names, rehearse_anfis
 from gspm.studies.mapping.samples import Samples, draw_samples
 from gspm.studies.mapping.scores import Tables
