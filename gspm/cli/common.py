@@ -39,6 +39,14 @@ def split_study(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
     return next(iter(studies), None), [other for other in arguments if other not in studies]
 
 
+def split_table(arguments: Sequence[str]) -> tuple[str | None, str | None]:
+    """Return the study file and the one table. Either may be missing."""
+    study, tables = split_study(arguments)
+    if len(tables) > 1:
+        raise click.UsageError(f"Give one table, not {len(tables)}: {', '.join(tables)}.")
+    return study, next(iter(tables), None)
+
+
 def require_output(study: str | None, output: str | None) -> None:
     if not study and not output:
         raise click.UsageError("Say where the result goes, with -o DIR.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gspm.cli.common import options, require_output, run_options, split_study
+from gspm.cli.common import options, require_output, run_options, split_table
 from gspm.cli.table_options import table_options, table_settings
 
 table_arguments = options(
@@ -58,12 +58,10 @@ def run_table_study(
     from gspm.cli.terminal import terminal
     from gspm.report.water.wording import summary
 
-    study_file, tables = split_study(arguments)
-    if len(tables) > 1:
-        raise click.UsageError(f"Give one table, not {len(tables)}: {', '.join(tables)}.")
+    study_file, data = split_table(arguments)
     require_output(study_file, flags["output"])
     with terminal(flags.pop("quiet")) as screen:
-        given = {"data": next(iter(tables), None), "table": table_settings(flags)}
+        given = {"data": data, "table": table_settings(flags)}
         result = study(study_file, **given, **flags)
         screen.table(result.overview())
         screen.say(summary(result))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gspm.cli.common import require_output, run_options, split_study
+from gspm.cli.common import require_output, run_options, split_table
 from gspm.cli.table_options import table_options, table_settings
 
 
@@ -55,9 +55,7 @@ def _meanings(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 @run_options
 def command(arguments: tuple[str, ...], quiet: bool, **flags: Any) -> None:
     """Compute a water quality index for each sample or station."""
-    study, tables = split_study(arguments)
-    if len(tables) > 1:
-        raise click.UsageError(f"Give one table, not {len(tables)}.")
+    study, data = split_table(arguments)
     require_output(study, flags["output"])
 
     from gspm.cli.terminal import terminal
@@ -65,7 +63,7 @@ def command(arguments: tuple[str, ...], quiet: bool, **flags: Any) -> None:
 
     table = table_settings(flags)
     with terminal(quiet) as screen:
-        result = quality_index(study, data=next(iter(tables), None), table=table, **flags)
+        result = quality_index(study, data=data, table=table, **flags)
         screen.table(result.tables["columns"], "Columns")
         screen.table(result.tables["classes"], "Classes")
         screen.say(result.headline)
