@@ -28,7 +28,6 @@ def write_raster(
     colours: Mapping[int, Sequence[int]] | None = None,
     unit: str | None = None,
     description: str | None = None,
-    tags: Mapping[str, Any] | None = None,
     threads: int = 1,
 ) -> None:
     """Write one band, compressed, and as a BigTIFF if it might pass 4 GB.
@@ -55,7 +54,6 @@ def write_raster(
             if colours:
                 raster.write_colormap(1, {code: tuple(rgba) for code, rgba in colours.items()})
             raster.units, raster.descriptions = (unit or "",), (description or "",)
-            raster.update_tags(**(tags or {}))
             for window in _windows(grid):
                 values = np.asarray(array[window.toslices()], dtype)
                 raster.write(values[np.newaxis], window=window)

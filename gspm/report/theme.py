@@ -18,12 +18,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from PIL import Image
 
-from gspm.report.palettes import CLASS_COLOURS, DISTINCT, distinct_colours
-
-__all__ = [
-    "ACCENT", "CLASS_COLOURS", "INK", "MUTED", "WIDTH", "log_axis", "model_colours",
-    "model_lines", "new_figure", "save_figure", "shorten", "themed", "wrap",
-]  # fmt: skip
+from gspm.report.palettes import DISTINCT, distinct_colours
 
 WIDTH = 7.0  # inches: two columns of a journal
 DPI = 300

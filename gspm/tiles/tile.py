@@ -27,10 +27,9 @@ class Tile(NamedTuple):
     def window(self) -> Window:
         return Window.from_slices(*self.slices)
 
-    def padded(self, halo: int, shape: tuple[int, int] | None = None) -> "Tile":
-        """Grow by `halo` cells on every side, but not beyond a grid of `shape` if one is given."""
-        grown = Tile(self.top - halo, self.bottom + halo, self.left - halo, self.right + halo)
-        return grown if shape is None else grown.clipped(shape)
+    def padded(self, halo: int) -> "Tile":
+        """Grow by `halo` cells on every side, even beyond the grid."""
+        return Tile(self.top - halo, self.bottom + halo, self.left - halo, self.right + halo)
 
     def clipped(self, shape: tuple[int, int]) -> "Tile":
         """The part that lies on a grid of `shape`."""

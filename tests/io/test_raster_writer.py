@@ -19,12 +19,12 @@ def test_a_raster_reopens_as_it_was_written(tmp_path, cog):
     values = np.arange(GRID.size, dtype=np.float32).reshape(GRID.shape)
     values[5, 7] = np.nan
     path = tmp_path / "a.tif"
-    write_raster(path, values, GRID, nodata=np.nan, cog=cog, unit="m", tags={"model": "anfis"})
+    write_raster(path, values, GRID, nodata=np.nan, cog=cog, unit="m", description="hand")
     with rasterio.open(path) as raster:
         assert Grid(raster.shape, raster.transform, raster.crs) == GRID
         assert_array_equal(raster.read(1), values)
         assert np.isnan(raster.nodata)
-        assert (raster.units, raster.tags()["model"]) == (("m",), "anfis")
+        assert (raster.units, raster.descriptions) == (("m",), ("hand",))
         assert (raster.tags(ns="IMAGE_STRUCTURE").get("LAYOUT") == "COG") == cog
     assert list(tmp_path.iterdir()) == [path]
 

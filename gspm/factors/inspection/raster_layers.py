@@ -186,7 +186,7 @@ def raster_factor(
         raster = with_class_names(raster)
     kind = trained.kind if trained else _kind(name, raster, layer, contents)
     if kind == "categorical":
-        _check_codes(raster, layer, contents)
+        _check_codes(raster, contents)
     if kind == "circular" and 6 < contents.high < 6.3:
         journal.note(f"{raster.label}: directions up to 2π are taken as radians, and converted.")
         degrees = float(np.degrees(1))
@@ -231,7 +231,7 @@ def _why_classes(name: str, raster: Raster, contents: Contents) -> str | None:
     return None
 
 
-def _check_codes(raster: Raster, layer: Layer, contents: Contents) -> None:
+def _check_codes(raster: Raster, contents: Contents) -> None:
     if not contents.whole:
         raise InputError(
             f"{raster.label} should hold class codes, but its values ({contents.low:g} to "

@@ -38,10 +38,7 @@ _FIRST_LOOK = 24
 
 
 def add_roles(
-    planner: Planner,
-    opened: Roles,
-    layers: Sequence[Opened],
-    z_unit: ZUnit | None,
+    planner: Planner, opened: Roles, layers: Sequence[Opened], z_unit: ZUnit | None
 ) -> None:
     """Inspect everything. The area comes first, because the others need only cover it."""
     add_dem = partial(_add_dem, z_unit=z_unit)

@@ -1,4 +1,4 @@
-"""Geometries as straight segments in cell units, and polygons as runs of cells."""
+"""Geometries as straight segments in cell units."""
 
 import hashlib
 from typing import Any

@@ -105,12 +105,7 @@ class _ANFIS(Readable, Trainer):
         """Return targets of shape (rows, outputs)."""
         return check_array(y, dtype=float, ensure_2d=False, input_name="y")[:, None]
 
-    def _apply(
-        self,
-        X: Any,
-        finish: Finish,
-        columns: int,
-    ) -> np.ndarray:
+    def _apply(self, X: Any, finish: Finish, columns: int) -> np.ndarray:
         """Return `finish(strengths, outputs, dtype)` for all rows, in the float type of `X`."""
         if self.n_evaluations_ == 0 and hasattr(X, "columns"):
             # A .fis file's inputs are matched by name if the table has them all, or else by order.

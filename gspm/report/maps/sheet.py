@@ -64,11 +64,11 @@ class Sheet:
         self.figure = blank_figure(self.width, self.height)
         self.inches = Affine2D().scale(DPI, -DPI).translate(0, self.height * DPI)
 
-    def axes(self, box: Box, **options: Any) -> Axes:
+    def axes(self, box: Box) -> Axes:
         bottom = self.height - box.bottom
         place = (box.left / self.width, bottom / self.height)
         size = (box.width / self.width, box.height / self.height)
-        return self.figure.add_axes((*place, *size), **options)
+        return self.figure.add_axes((*place, *size))
 
     def text(self, x: float, y: float, text: str, size: float = 7, **options: Any) -> None:
         options = {"va": "center_baseline"} | options
