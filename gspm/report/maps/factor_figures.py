@@ -14,9 +14,10 @@ from gspm.report.maps.sheet import Box, Sheet, fit, text_width
 from gspm.report.maps.wording import factor_title
 from gspm.report.palettes import CLASS_COLOURS, DISTINCT, short_number
 from gspm.report.theme import ACCENT, INK, MUTED
+from gspm.weighting.screening import VIF_LIMIT
 
 MOST_ROWS, MOST_CURVES, MOST_BARS = 40, 8, 7
-VIF_LIMIT, LARGEST_VIF_SHOWN = 5, 30
+LARGEST_VIF_SHOWN = 30
 FLAGGED, FAVOURED, UNFAVOURED = DISTINCT[1], CLASS_COLOURS[3], CLASS_COLOURS[1]
 
 
@@ -27,7 +28,7 @@ def screening(result: MapResult) -> Figure:
     legend = [
         ("Passes", ACCENT),
         ("Flagged", FLAGGED),
-        (f"VIF of {VIF_LIMIT}", limit),
+        (f"VIF of {VIF_LIMIT:g}", limit),
         ("Shuffled labels", shuffled),
     ]
     titles = ["Collinearity", "Information"]

@@ -29,7 +29,13 @@ from gspm.report.maps.tables import (
     score_table,
     training_table,
 )
-from gspm.report.maps.wording import background_name, map_title, points_name, without_folders
+from gspm.report.maps.wording import (
+    background_name,
+    capital,
+    map_title,
+    points_name,
+    without_folders,
+)
 from gspm.report.palettes import short_number
 from gspm.report.theme import save_figure, themed
 
@@ -109,7 +115,7 @@ class _Page:
 
 
 def _heading(column: str) -> str:
-    return column[:1].upper() + column[1:].replace("_", " ")
+    return capital(column.replace("_", " "))
 
 
 def _maps(page: _Page) -> Iterator[Block]:

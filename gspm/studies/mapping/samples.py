@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gspm import journal
 from gspm.comparison.compare import Fold
 from gspm.errors import InputError
-from gspm.factors.inventory import Inventory
+from gspm.factors.inventory import LEAST_POINTS, Inventory
 from gspm.factors.stack import FactorStack
 from gspm.sampling import BlockFolds, ClusterFolds, DistanceMatchedFolds, RandomFolds
 from gspm.sampling.draws import Cells, lots, thin
@@ -20,7 +20,6 @@ from gspm.tiles import GridArray, Runner, Tile
 
 # Enough to place a score within the area to about a thousandth.
 _AREA_SAMPLE = 100_000
-_LEAST_POINTS = 10
 _LEAST_IN_FOLD = 3
 
 
@@ -59,10 +58,10 @@ def draw_samples(
     background = inventory.absences
     if background is None:
         background = _background(stack, inventory, len(presences), settings, runner)
-    if min(len(presences), len(background)) < _LEAST_POINTS:
+    if min(len(presences), len(background)) < LEAST_POINTS:
         raise InputError(
             f"{len(presences)} presences and {len(background)} other cells are left, and a map "
-            f"needs {_LEAST_POINTS} of each. Give more points or a larger area, or thin less."
+            f"needs {LEAST_POINTS} of each. Give more points or a larger area, or thin less."
         )
     order = np.random.default_rng(seed).permutation(len(presences) + len(background))
     cells, y = np.r_[presences, background][order], (order < len(presences)).astype(np.int64)
