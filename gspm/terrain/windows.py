@@ -14,7 +14,7 @@ from gspm.terrain.surface import Block
 _STEPS_PER_UNIT = 2.0**20
 
 
-def mean(values: Block, radius: int, dtype: type = np.float32) -> NDArray:
+def mean(values: NDArray[np.floating], radius: int, dtype: type = np.float32) -> NDArray:
     """Mean of each window, exact to a millionth of a unit."""
     out: NDArray = np.empty(_centres(values, radius).shape, dtype)
     totals = np.zeros((2, values.shape[1]), np.int64)
