@@ -72,7 +72,9 @@ def settings_table(model, title, shown):
 
 
 def help_text(name, command):
-    context = click.Context(command, info_name=f"gspm {name}", terminal_width=100)
+    context = click.Context(
+        command, info_name=f"gspm {name}", terminal_width=100, **main.context_settings
+    )
     page = f"### `gspm {name}`\n\n```text\n{command.get_help(context)}\n```\n"
     parts = getattr(command, "commands", {}).items()
     return "\n".join([page, *(help_text(f"{name} {word}", part) for word, part in parts)])
