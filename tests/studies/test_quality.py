@@ -187,3 +187,22 @@ def test_real_wells_against_a_sum_by_hand(data):
     limits = np.array([1.5, 50, 0.08, 2, 0.05, 0.01])
     expected = np.average(100 * values / limits, weights=1 / limits)
     assert result.index["wqi"][2] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("limit", ["5", ">5", "≥ 5"])
+def test_a_lone_limit_of_oxygen_is_a_minimum(limit):
+    limits = pd.DataFrame({"Parameter": ["DO", "Alkalinity"], "Standard": [limit, ">20"]})
+    river = pd.DataFrame({"DO (mg/L)": [9.8, 4], "Alkalinity (mg/L)": [50, 10]})
+    index = quality_index(river, index="ccme", period="sample", standard=limits).index
+    assert index["n_exceeded"].tolist() == [0, 2]
+
+
+def test_a_long_tables_objective_for_oxygen_is_a_minimum():
+    river = pd.DataFrame({"Parameter": "DO", "Value": [9.8, 5], "Unit": "mg/L", "Objective": 5})
+    assert_allclose(quality_index(river).index["wqi"], [50, 100])
+
+
+def test_limits_take_the_unit_of_their_heading():
+    limits = pd.DataFrame({"Parameter": ["Arsenic", "pH"], "Limit (µg/L)": ["10", "6.5-8.5"]})
+    index = quality_index(pd.DataFrame({"As (mg/L)": [0.02], "pH": [8.5]}), standard=limits).index
+    assert index.filter(like="subindex").iloc[0].tolist() == [200, 100]

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gspm import journal
 from gspm.errors import InputError
 from gspm.io.tables import Table, read_table
-from gspm.io.tables.names import matching
+from gspm.io.tables.names import matching, split_unit
+from gspm.io.tables.numbers import Kind
 from gspm.water.index.parameters import Quantity, recognise
 
 STANDARDS = {name: Path(__file__).with_name("standards") / f"{name}.csv" for name in ("who", "bis")}
@@ -55,17 +57,36 @@ def read_limits(source: Path | pd.DataFrame) -> list[Limit]:
             rows[role] = table.text(column).fillna("") if column else ""
         else:  # as written: a limit of "<5" is 5
             rows[role] = table.readings(column).values if column else np.nan
+    heading = str(found["upper"] or found["lower"])
+    quantities = [_quantity(row.parameter, row.unit, heading) for row in rows.itertuples()]
+    if found["upper"]:
+        minima = rows["lower"].isna() & (
+            (table.readings(heading).kinds == Kind.ABOVE)
+            | list(map(_is_oxygen_minimum, quantities, rows["upper"]))
+        )
+        rows.loc[minima, "lower"], rows.loc[minima, "upper"] = rows["upper"][minima], np.nan
+        for name in rows["parameter"][minima]:
+            journal.note(f"{table.name}: the limit of {name!r} is taken as a minimum.")
     _check(rows, table.name)
     limits = [
-        Limit(
-            recognise(row.parameter, row.unit),
-            *(row.lower, row.upper, row.ideal, row.weight),
-            row.edition or table.name,
-        )
-        for row in rows.itertuples()
+        Limit(quantity, row.lower, row.upper, row.ideal, row.weight, row.edition or table.name)
+        for quantity, row in zip(quantities, rows.itertuples(), strict=True)
     ]
     require_distinct([limit.quantity for limit in limits], table.name)
     return limits
+
+
+def _quantity(name: str, unit: str, heading: str) -> Quantity:
+    """A concentration that states no unit takes that of a heading such as "Limit (µg/L)"."""
+    quantity = recognise(name, unit)
+    if quantity.unit or (quantity.parameter and quantity.parameter.unit != "mg/L"):
+        return quantity
+    return recognise(name, split_unit(heading)[1])
+
+
+def _is_oxygen_minimum(quantity: Quantity, limit: float | np.ndarray) -> bool:
+    """Tell whether an upper limit, if it stands alone, is really the least oxygen allowed."""
+    return quantity.name in ("oxygen", "oxygen saturation") and bool(np.any(np.less(limit, 100)))
 
 
 def _split_ranges(table: Table, upper: str) -> Table:
@@ -109,6 +130,9 @@ def carried_limits(table: Table) -> dict[str, Limit]:
             float(side.max()) if side.nunique() < 2 else side.to_numpy()
             for side in (stated["lower"], stated["upper"])
         )
+        if np.isnan(lower).all() and _is_oxygen_minimum(recognise(column), upper):
+            journal.note(f"{table.name}: the limit of {column!r} is taken as a minimum.")
+            lower, upper = upper, lower
         if np.any(np.greater_equal(lower, upper)) or (stated < 0).any(axis=None):
             raise InputError(
                 f"{table.name}: {column!r} has a negative limit, or a lower limit that is not "
