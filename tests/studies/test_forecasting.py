@@ -154,3 +154,12 @@ def test_real_conductivity_beats_the_baselines(data):
     result = forecast(path, **settings, models=["anfis", "ensemble"], change="auto")
     errors = result.measures()["rmse"]
     assert errors[result.recommended] < errors[["linear", "persistence"]].min()
+
+
+def test_constant_and_empty_inputs_are_left_out():
+    table = river()
+    result = forecast(table.assign(depth=1, ph=np.nan), inputs=["depth", "flow", "ph"], horizon=2)
+    assert "constant or empty in the training steps: depth, ph" in str(result.summary["notes"])
+    assert_frame_equal(result.forecast, forecast(table, inputs=["flow"], horizon=2).forecast)
+    following = gspm.predict(result.folder, result.forecast[["date"]])
+    assert_allclose(following["predicted"], result.forecast["predicted"])

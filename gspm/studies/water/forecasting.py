@@ -55,6 +55,7 @@ def forecast(source: str | Path | pd.DataFrame | None = None, /, **settings: Any
             table = read_table(chosen.data, chosen.table).wide()
             series = _read(table, chosen)
             plan, correlations, steps, split = _lay_out(table, series, chosen)
+            series = series.only(plan.lags)
             samples = _samples(table, series, plan, steps, split, chosen)
         run.settings = chosen.model_copy(update={"step": str(plan.step), "level": plan.level})
         with journal.stage("fitting"):

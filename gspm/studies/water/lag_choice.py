@@ -32,7 +32,7 @@ def plan_lags(
     for name, given in settings.lags.items():
         column = table.find(name)
         if column not in lags:
-            raise InputError(f"lags: {name!r} is not the target, an input or a concurrent input.")
+            raise InputError(f"lags: {name!r} is neither the target nor an input that varies.")
         if (0 in given) != (column in concurrent):
             raise InputError(f"lags: {name!r} has lag 0 if, and only if, it is a concurrent input.")
         lags[column] = sorted(set(given))
@@ -53,9 +53,9 @@ def _join_stations(series: Series, spans: pd.DataFrame, gap: int) -> dict[str, n
         values = pd.DataFrame(series.records[group].between(first, last + 1).values)
         parts[group] = values.reindex(range(len(values) + gap))
     frame = pd.concat(parts)
-    for name in frame.columns[frame.nunique() < 2]:
-        raise InputError(f"{name!r} is constant or empty in the training steps. Leave it out.")
-    frame = _straightened(frame)
+    if idle := frame.columns[frame.nunique() < 2].tolist():
+        journal.note(f"Left out, being constant or empty in the training steps: {', '.join(idle)}.")
+    frame = _straightened(frame.drop(columns=idle))
     centred = frame - frame.groupby(level=0).transform("mean")
     return {name: column.to_numpy() for name, column in centred.items()}
 

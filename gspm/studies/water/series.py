@@ -1,6 +1,7 @@
 """From a table of dated samples to series on a regular step, and on to lagged rows."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,14 @@ class Series:
     records: dict[str, Record]
     keys: pd.DataFrame
     observed: pd.DataFrame
+
+    def only(self, names: Collection[str]) -> "Series":
+        """Return the series of some of the variables."""
+        records = {
+            group: Record(record.first, {name: record.values[name] for name in names})
+            for group, record in self.records.items()
+        }
+        return replace(self, records=records)
 
     def values_at(self, steps: pd.DataFrame, lag: int = 0) -> pd.DataFrame:
         """Return the variables `lag` steps before some steps, given by `group` and `number`."""
