@@ -38,6 +38,8 @@ class TableModel:
         The table's columns that the model reads. Persistence in a regression has none.
     ranges
         For a regression, the least and greatest training value of each input.
+    stations
+        For a regression that allows for the station, those that it has learnt.
     plan
         The lags of a forecast; None for a regression.
     drivers
@@ -55,6 +57,7 @@ class TableModel:
     drivers: dict[str, Predictor] = field(default_factory=dict)
     history: dict[str, Record] = field(default_factory=dict)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    stations: list[str] = field(default_factory=list)
 
     @property
     def predictors(self) -> dict[str, Predictor]:

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from gspm.io.saved import storable
+from gspm.water.relations import STATION, station_effects
 from gspm.water.splits import thin
 
 PREVIOUS = "(previous value)"
@@ -120,6 +121,8 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         Whether predictions may be negative.
     max_rows
         Most rows to fit on; more are thinned.
+    by_station
+        Whether the effect of the row's `STATION` is one more input. It is 0 for a new station.
     """
 
     def __init__(
@@ -132,6 +135,7 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         components: float | None = None,
         signed: bool = False,
         max_rows: int | None = None,
+        by_station: bool = False,
     ) -> None:
         self.estimator = estimator
         self.columns = columns
@@ -141,6 +145,7 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         self.components = components
         self.signed = signed
         self.max_rows = max_rows
+        self.by_station = by_station
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
         """Learn the transforms, and fit the estimator on the transformed rows."""
@@ -161,6 +166,7 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
         self.axes_ = self._principal_axes(values) if self.components else None
         target = self.target_scale_.forward(y) - self._anchor(X, self.change)
         self.target_bounds_ = _bounds(target)
+        self.effects_ = station_effects(values, target, X[STATION]) if self.by_station else {}
         name = _label("target", self.target_scale_, self.change)
         self.estimator_ = clone(self.estimator).fit(self._inputs(X), pd.Series(target, name=name))
         # Back from a curved scale comes the median, which is below the mean (Snowdon 1991).
@@ -198,8 +204,12 @@ class TreatedRegressor(RegressorMixin, BaseEstimator):
             values = np.clip(values, *self.input_bounds_)
         if self.axes_ is not None:
             scores = pd.DataFrame((values - self.filler_.mean) @ self.axes_)
-            return scores.rename(columns=lambda axis: f"PC{axis + 1}")
-        return pd.DataFrame(values, columns=self._input_names())
+            inputs = scores.rename(columns=lambda axis: f"PC{axis + 1}")
+        else:
+            inputs = pd.DataFrame(values, columns=self._input_names())
+        if self.by_station:
+            inputs[STATION] = [self.effects_.get(station, 0.0) for station in X[STATION]]
+        return inputs
 
     def _anchor(self, X: pd.DataFrame, change: Change) -> np.ndarray | float:
         if change == "none":

@@ -162,3 +162,31 @@ def test_real_bod_beats_the_baselines(data):
     result = gspm.regress(path, target="bod_mg_l", date="date", scale="log", trials=1)
     errors = result.measures()["rmse"]
     assert errors[result.recommended] < errors[["linear", "forest", "persistence"]].min()
+
+
+def test_row_labels_of_a_sorted_table_are_not_inputs(tmp_path):
+    table = wells().sort_values("y", ignore_index=True).assign(SampleNo=range(150))
+    table.rename(columns={"b": "Acid"}).to_csv(tmp_path / "wells.csv")
+    result = regress(tmp_path / "wells.csv", models=["linear"], scale="none")
+    assert result.summary["combinations"]["all"] == ["a", "Acid", "noise"]
+
+
+def test_the_ensemble_learns_stations_and_predicts_without_them(tmp_path):
+    table = wells()
+    table["y"] *= np.where(table["site"] < "F", 1.0, 1.5)
+    pooled, result = regress(table, date="date"), regress(table, date="date", group="site")
+    assert result.measures()["rmse"]["ensemble"] < 0.5 * pooled.measures()["rmse"]["ensemble"]
+    known = gspm.predict(result.folder, table)["predicted"]
+    assert_allclose(known, result.predictions["predicted"])
+    unnamed = gspm.predict(result.folder, table.drop(columns="site"))["predicted"]
+    assert_allclose(unnamed, gspm.predict(result.folder, table.assign(site="new"))["predicted"])
+    assert ((unnamed > known) == (table["site"] < "F")).mean() > 0.95
+
+
+def test_predictions_of_a_table_with_decimal_commas_have_decimal_points(tmp_path):
+    result = regress(wells(), models=["linear"], scale="none")
+    (tmp_path / "new.csv").write_text("site;a;b;noise\n007;1,234;<2,5;3\nB, C;2,5;NA;4\n")
+    gspm.predict(result.folder, tmp_path / "new.csv", output=tmp_path / "out.csv")
+    first, second = (tmp_path / "out.csv").read_text().splitlines()[1:]
+    assert first.startswith("007,1.234,<2.5,3,")
+    assert second.startswith('"B, C",2.5,NA,4,')

@@ -18,6 +18,9 @@ from gspm.io.tables.sheets import SAMPLE_ROWS, Sheet, too_many_fields
 
 Row = Sequence[Any]
 
+UNNAMED = "column {}"
+"""The name of a column whose heading is empty, by its number."""
+
 _RULE = re.compile(r"\d+[sdn]|[-–=:]+|[(\[]-[)\]]")
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count"
@@ -258,7 +261,7 @@ def _check_width(body: pd.DataFrame, sheet: Sheet, header: int) -> None:
 def _label(body: pd.DataFrame, names: list[str], file: str) -> pd.DataFrame:
     """Name the columns, leaving out those with neither a name nor a value."""
     kept = [i for i, name in enumerate(names) if name or (body.iloc[:, i] != "").any()]
-    labels = distinct_names([names[i] or f"column {i + 1}" for i in kept], file)
+    labels = distinct_names([names[i] or UNNAMED.format(i + 1) for i in kept], file)
     return body.iloc[:, kept].set_axis(labels, axis=1).rename_axis("row")
 
 

@@ -1,5 +1,6 @@
 """A table as read, whose columns become numbers, dates or text when they are asked for."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -22,6 +23,8 @@ from gspm.io.tables.numbers import (
     substitute,
 )
 from gspm.io.tables.options import TableOptions
+
+_SIGNS = {Kind.MEASURED: "", Kind.BELOW: "<", Kind.ABOVE: ">"}
 
 
 @dataclass(eq=False)
@@ -128,6 +131,25 @@ class Table:
         if self._non_detects:
             return [name for name in self._non_detects if self.frame[name].notna().any()]
         return [name for name, column in self.frame.items() if holds_numbers(column)]
+
+    def with_points(self) -> pd.DataFrame:
+        """Return the cells, with numbers respelt so that a comma-separated file keeps their value.
+
+        Beside decimal points, "1,234" would be read as a thousand and more.
+        """
+        frame = self.frame.copy()
+        for name in self.numeric_columns():
+            texts = self.text(name)
+            if not texts.str.contains(",", na=False).any():
+                continue
+            # A column that cannot be read is not an input, and goes out as it came.
+            with suppress(InputError):
+                readings = self.readings(name, allow_words=True)
+                signs = pd.Series(readings.kinds, frame.index).map(_SIGNS)
+                marked = signs.notna() & texts.str.contains("[.,]", na=False)
+                numbers = pd.Series(readings.values, frame.index).map(cell_text)
+                frame[name] = frame[name].mask(marked, signs.fillna("") + numbers)
+        return frame
 
     def select(self, rows: pd.Series) -> "Table":
         """Return the table of the flagged rows."""

@@ -96,6 +96,11 @@ def methods(result: WaterResult) -> str:
             f"The ensemble is a weighted mean of {len(result.tables['ensemble'])} forms of these "
             "models, with stacking weights drawn towards equality."
         )
+        forms = " ".join(result.tables["ensemble"]["transform"])
+        if "ratios" in forms:
+            sentences.append("Some of its trees model the ratio to the strongest input.")
+        if "station" in forms:
+            sentences.append("Some of its forms take the station's mean residual as an input.")
     if "trials" in result.tables:
         sentences.append(f"Models that draw random numbers were fitted {settings['trials']} times.")
     sentences.append(

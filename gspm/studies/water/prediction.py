@@ -17,6 +17,7 @@ from gspm.studies.water.series import read_series
 from gspm.threads import serial_blas
 from gspm.water.horizon import MAX_HORIZON, forecast_ahead, last_observed
 from gspm.water.lags import LagPlan, latest_known
+from gspm.water.relations import STATION
 from gspm.water.steps import Record
 from gspm.water.table_model import TableModel, previous_values
 from gspm.water.treatment import PREVIOUS
@@ -56,7 +57,7 @@ def predict_table(
     if blank.any():
         rows = list_rows(blank.index[blank].tolist())
         journal.warn(f"{table.name}: no prediction, for want of {need}, in {rows}.")
-    earlier = table.frame.rename(columns={name: f"{name} (input)" for name in _RESULTS})
+    earlier = table.with_points().rename(columns={name: f"{name} (input)" for name in _RESULTS})
     result = pd.concat([earlier, found], axis=1)
     if output:
         path = Path(output)
@@ -84,7 +85,23 @@ def _regress(model: TableModel, table: Table) -> pd.DataFrame:
             f"training rows in {list_rows(X.index[outside.any(axis=1)].tolist())}. Trust those "
             "predictions less, and check the units."
         )
+    if model.stations:
+        X[STATION] = _stations(model, table)
     return model.predictor.predict(X) if len(X) else pd.DataFrame(columns=_RESULTS)
+
+
+def _stations(model: TableModel, table: Table) -> pd.Series:
+    """Return each row's station, and warn of those whose effect the model does not know."""
+    column = str(model.group)
+    given = matching(column, table.columns)
+    stations = table.text(column) if given else pd.Series(None, table.frame.index, object)
+    if (new := ~stations.isin(model.stations)).any():
+        journal.warn(
+            f"{table.name}: {column!r} is missing or new to the model in "
+            f"{list_rows(new.index[new].tolist())}. Those are predicted as for an average "
+            "station, and their intervals may be too narrow."
+        )
+    return stations
 
 
 def _forecast(model: TableModel, plan: LagPlan, table: Table) -> pd.DataFrame:

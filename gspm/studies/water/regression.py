@@ -11,6 +11,7 @@ from gspm import journal
 from gspm.comparison.registry import ENSEMBLE
 from gspm.errors import InputError, LimitError
 from gspm.io.tables import Table, read_table
+from gspm.io.tables.layout import UNNAMED
 from gspm.report.water.result import WaterResult
 from gspm.studies.run import study_run
 from gspm.studies.water import delivery
@@ -29,6 +30,7 @@ from gspm.studies.water.variants import Contest, Outcome, Variant, run_contest
 from gspm.water.drift import drift_factor
 from gspm.water.index.classes import class_names, find_scale
 from gspm.water.index.columns import is_index_output
+from gspm.water.relations import STATION
 from gspm.water.sensitivity import perturbation_effects
 from gspm.water.splits import Divider, Method, thin
 from gspm.water.table_model import Predictor, TableModel, previous_values
@@ -36,7 +38,11 @@ from gspm.water.treatment import PREVIOUS
 
 MAX_INPUTS = 200
 _PERTURBED_ROWS = 1_000
-_IDENTIFIER = re.compile(r"(.*[\W_])?(id|no\.?)|s[lr]?no|row|index|unnamed.*", re.IGNORECASE)
+# "ID" and "No" must start a word, as in "Well no" or "SampleNo": "Amino" and "Acid" are not.
+_IDENTIFIER = re.compile(
+    r"(.*[\W_]|object|s[lr]?)?(id|no\.?)|.*(?-i:[a-z](ID|Id|No))|row|index|unnamed.*",
+    re.IGNORECASE,
+)
 
 
 def regress(source: str | Path | pd.DataFrame | None = None, /, **settings: Any) -> WaterResult:
@@ -82,7 +88,10 @@ def regress(source: str | Path | pd.DataFrame | None = None, /, **settings: Any)
             learnt = samples.X if chosen.refit else samples.X.iloc[samples.split.train]
             ranges = {name: (learnt[name].min(), learnt[name].max()) for name in inputs}
             stations = _stations(table, chosen)
-            return TableModel(predictor, samples.target, inputs, date, stations, ranges=ranges)
+            saved = TableModel(predictor, samples.target, inputs, date, stations, ranges=ranges)
+            if model == ENSEMBLE and STATION in learnt:
+                saved.stations = sorted(set(learnt[STATION]))
+            return saved
 
         delivery.save_models(run, contest, predictors, wrap)
         delivery.publish(run, result)
@@ -117,6 +126,8 @@ def _read_samples(table: Table, settings: RegressionSettings) -> tuple[Samples, 
     divider = Divider.of(_method(settings, stations), keys, settings.seed)
     split = divider.split(settings.test_share, settings.validation_share, settings.folds)
     require_variation(table, target, observed[split.train])
+    if settings.group and split.method != "group" and keys["group"][split.train].nunique() > 1:
+        X[STATION] = keys["group"]
     useful = _informative(table, X[inputs].iloc[split.train], 0 if named else 0.5)
     if gaps := int(X[useful].isna().any(axis=1).sum()):
         journal.note(f"{gaps:,} rows lack some inputs, which are estimated from their others.")
@@ -131,14 +142,25 @@ def _other_numbers(table: Table, settings: RegressionSettings) -> list[str]:
         table.role("station"),
         table.role("date"),
     }
-    inputs = [
-        name
-        for name in table.numeric_columns()
-        if name not in taken and not is_index_output(name) and not _IDENTIFIER.fullmatch(name)
-    ]
+    others = [n for n in table.numeric_columns() if n not in taken and not is_index_output(n)]
+    labels = [name for name in others if _is_identifier(table, name)]
+    inputs = [name for name in others if name not in labels]
     if inputs:
         journal.note(f"No --input was given, so the inputs are: {', '.join(inputs)}.")
+    if labels:
+        journal.note(f"Left out, as they seem to number the rows: {', '.join(labels)}.")
     return inputs
+
+
+def _is_identifier(table: Table, name: str) -> bool:
+    """Tell a column that numbers rows. In a table sorted by the target it gives the answer away."""
+    if _IDENTIFIER.fullmatch(name):
+        return True
+    if name != UNNAMED.format(1):
+        return False
+    # pandas and R write their row labels first, under an empty heading.
+    values = table.numbers(name)
+    return values.is_unique and bool((values % 1 == 0).all())
 
 
 def _check_inputs(table: Table, target: str, inputs: list[str]) -> None:

@@ -13,6 +13,7 @@ from gspm.errors import InputError, LimitError
 from gspm.studies.water.samples import Samples
 from gspm.studies.water.settings import BASELINES, PERSISTENCE, TableSettings
 from gspm.tiles import Runner
+from gspm.water.relations import STATION, RatioRegressor
 from gspm.water.treatment import Change, Persistence, ScaleName, TreatedRegressor
 
 MAX_VARIANTS = 2_000
@@ -27,6 +28,7 @@ _MAX_ROWS = {
     "anfis": 20_000,
     "mars": 20_000,
 }
+_TREES, _SMOOTH = {"forest", "boosting"}, {"linear", "anfis", "lssvm"}
 _DEFAULTS = {"forest": {"n_estimators": 100}}
 # Among many, one rival will lead by luck. It must cut the squared error by this share, and by more
 # to displace the ensemble, since each single model is itself the luckiest of its forms.
@@ -46,10 +48,13 @@ class Variant:
     change: Change = "none"
     components: float | None = None
     chosen: tuple[tuple[str, Any], ...] = ()
+    ratios: bool = False
+    by_station: bool = False
 
     @property
     def transform(self) -> str:
-        steps = [self.scale, self.change, "PCA" if self.components else "none"]
+        extras = {"PCA": self.components, "ratios": self.ratios, "station": self.by_station}
+        steps = [self.scale, self.change, *(name for name, used in extras.items() if used)]
         return ", ".join(step for step in steps if step != "none") or "none"
 
     @property
@@ -99,8 +104,9 @@ class Contest:
             ]
         name = self.settings.registry_name(variant.model)
         parameters = self._parameters(variant.model) | dict(variant.chosen)
+        model = build_model(name, "regression", self.settings.seed + trial, **parameters)
         return TreatedRegressor(
-            build_model(name, "regression", self.settings.seed + trial, **parameters),
+            RatioRegressor(model) if variant.ratios else model,
             columns,
             variant.scale,
             change,
@@ -108,6 +114,7 @@ class Contest:
             variant.components,
             samples.signed,
             self.max_rows(variant.model),
+            variant.by_station,
         )
 
     def max_rows(self, model: str) -> int | None:
@@ -184,6 +191,15 @@ class Contest:
             )
         ]
 
+    def extra_members(self, model: str, lead: Variant) -> list[Variant]:
+        """List the forms of a model that serve only in the ensemble of a regression."""
+        name, by_station = self.settings.registry_name(model), STATION in self.samples.X
+        if self.samples.own or not (name in _TREES or (name in _SMOOTH and by_station)):
+            return []
+        plain = replace(self.variants(model, lead)[0], combination=next(iter(self.combinations)))
+        scale = "log" if self.settings.scale == "auto" else self.settings.scale
+        return [replace(plain, scale=scale, ratios=name in _TREES, by_station=by_station)]
+
     def baseline(self, model: str, lead: Variant) -> Variant:
         """The plain form of a baseline: no transform and no wavelet."""
         plain = replace(self.variants(model, lead)[0], scale="none", change="none")
@@ -233,7 +249,9 @@ def run_contest(contest: Contest, blend_persistence: bool) -> Outcome:
 
     forms = {model: contest.variants(model, lead) for model in singles}
     eligible = [model for model in singles if model != PERSISTENCE or blend_persistence]
-    members = [form for model in eligible for form in forms[model]] if ENSEMBLE in named else []
+    blended = eligible if ENSEMBLE in named else []
+    members = [form for model in blended for form in forms[model]]
+    members += [form for model in blended for form in contest.extra_members(model, lead)]
     # A baseline that was not asked for is reported in its plain form, as a yardstick.
     forms |= {model: [contest.baseline(model, lead)] for model in singles if model not in named}
     reported = [form for model in singles for form in forms[model]]
