@@ -85,8 +85,13 @@ class LogisticClassifier(BinaryClassifier, _Linear):
         """Fit the log odds by Newton's method."""
         rows, labels = validate_data(self, X, y, dtype=np.float64)
         weights = row_weights(sample_weight, len(rows))
-        solver = LogisticRegression(C=self.C, solver="newton-cholesky", tol=1e-6)
-        return self._fit_scaled(solver, rows, self._learn_classes(labels, weights), weights)
+        if not 0 < self.C < np.inf:
+            raise InputError(f"C must be a finite number above 0, not {self.C!r}.")
+        # Heavier rows are a weaker penalty, whatever a release of scikit-learn calls its own.
+        solver = LogisticRegression(solver="newton-cholesky", tol=1e-6)
+        return self._fit_scaled(
+            solver, rows, self._learn_classes(labels, weights), self.C * weights
+        )
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Return the log odds of the second class."""

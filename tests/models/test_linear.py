@@ -23,6 +23,7 @@ def test_weighted_odds_of_a_two_by_two_table():
     assert_allclose(np.exp(model.coef_), [12], rtol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")
 def test_penalty_acts_on_standardised_inputs():
     random = np.random.default_rng(0)
     X = (random.normal(size=(200, 3)) * [0.01, 1, 1000]).astype(np.float32)

@@ -104,6 +104,7 @@ def test_polish_goes_on_from_a_search():
     assert rmse(y, polished.predict(X)) < 0.99 * rmse(y, searched.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")
 def test_one_rule_is_logistic_regression():
     labels, weights = X[:, 0] + X[:, 1] + y > 0, 1 + X[:, 2] ** 2
     ours = ANFISClassifier(1, ridge=0).fit(X, labels, weights)
