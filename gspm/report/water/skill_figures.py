@@ -94,7 +94,8 @@ def taylor(result: WaterResult) -> Figure:
         axes.plot(angle, spreads[model], marker, markeredgewidth=0.4, label=model, **style)
     axes.set(thetamin=0, thetamax=np.degrees(widest), ylim=(0, reach))
     axes.yaxis.set_major_locator(MaxNLocator(5))
-    axes.text(np.pi / 4, 1.14 * reach, "Correlation", rotation=-45, ha="center", va="center")
+    outside = (1.3 if opposed else 1.14) * reach
+    axes.text(np.pi / 4, outside, "Correlation", rotation=-45, ha="center", va="center")
     label = f"Standard deviation of {wrap(result.label, 45, 1)}"
     axes.annotate(
         label, (0, 0 if opposed else reach / 2), (0, -26), textcoords="offset points", ha="center"

@@ -28,7 +28,7 @@ _MAX_ROWS = {
     "anfis": 20_000,
     "mars": 20_000,
 }
-_TREES, _SMOOTH = {"forest", "boosting"}, {"linear", "anfis", "lssvm"}
+_TREES, _SMOOTH = {"forest", "boosting"}, {"linear", "anfis"}
 _DEFAULTS = {"forest": {"n_estimators": 100}}
 # Among many, one rival will lead by luck. It must cut the squared error by this share, and by more
 # to displace the ensemble, since each single model is itself the luckiest of its forms.
