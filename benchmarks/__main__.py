@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-TOPICS = ("terrain", "anfis", "forest", "mars", "mapping", "accuracy", "water", "optimisers")
+TOPICS = ("terrain", "anfis", "forest", "mars", "mapping", "accuracy", "water", "growth", "scale")
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 print("| Work | gspm | Peer | Result | Target | |\n|---|---|---|---|---|---|")

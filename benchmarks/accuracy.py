@@ -99,7 +99,22 @@ def lead(work, ours, peer, theirs, least):
     return Row(work, f"{ours:.3f}", f"{peer} {theirs:.3f}", f"{ours - theirs:+.3f}", target, met)
 
 
+def reported_auc(preset, least):
+    """The prediction-rate AUC that a run on all of Catalonia's springs reports, over ten seeds."""
+    file, inputs = STUDIES["Catalonia"]
+    aucs = []
+    for seed in range(SPLITS):
+        with TemporaryDirectory() as scratch:
+            unused = {"cross_validation": [], "refit": False, "output": Path(scratch) / "out"}
+            result = gspm.map_potential(**inputs, **unused, points=file, preset=preset, seed=seed)
+        aucs.append(result.summary["models"][result.recommended]["prediction_auc"])
+    work, mean = f"Catalonia: reported prediction-rate AUC, {preset} preset", np.mean(aucs)
+    return Row(work, f"{mean:.3f}", target=str(least), met=mean >= least)
+
+
 def measure():
+    yield reported_auc("default", 0.76)
+    yield reported_auc("paper", 0.74)
     gains = []
     for place, (file, inputs) in STUDIES.items():
         points = distinct_points(file, inputs["dem"])

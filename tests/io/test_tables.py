@@ -374,3 +374,8 @@ def test_written_ascii_is_plain(tmp_path):
     )
     write_table(frame, tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_bytes() == b"date,x,n,ok\n2024-01-31,0.1,1,True\n,,2,False\n"
+
+
+def test_one_typed_thousands_comma_among_plain_numbers_is_not_a_decimal(read):
+    with pytest.raises(InputError, match="row 2 of 'rain' holds '1,200'"):
+        read('lon,rain\n-84.1,"1,200"\n-84.2,1050\n-84.3,950\n').numbers("rain")

@@ -125,9 +125,11 @@ class NumberReader:
 
     def _implied_marks(self, joined: str, seen: str) -> set[str]:
         """Settle a column such as 512.345, 498.120 from what surrounds it."""
-        if re.search(r"^-?\d{4,}$", joined, re.MULTILINE):
-            return {seen}  # thousands are not grouped here
         marks = self.table_marks()
+        if re.search(r"^-?\d{4,}$", joined, re.MULTILINE):
+            # Thousands are not grouped here, unless a hand typed a comma among decimal points.
+            contradicted = seen == "," and (marks == {"."} or (self.separator == "," and not marks))
+            return set() if contradicted else {seen}
         if marks and not (seen == "." and "." in marks and self.separator != ";"):
             return marks
         if seen == ".":

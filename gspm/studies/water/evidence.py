@@ -9,7 +9,7 @@ import pandas as pd
 
 from gspm.comparison.compare import Fit
 from gspm.comparison.registry import ENSEMBLE
-from gspm.evaluation.metrics import mse, performance_index, regression_measures
+from gspm.evaluation.metrics import mse, performance_index, regression_measures, rmse
 from gspm.studies.water.samples import Samples
 from gspm.studies.water.settings import PERSISTENCE
 from gspm.studies.water.variants import Contest, Outcome, Variant, best_by_combination, loss
@@ -64,7 +64,7 @@ def rank_combinations(contest: Contest, outcome: Outcome) -> pd.DataFrame:
         row["transform"] = variant.transform
         parts = _predicted_parts(outcome.probes[variant], contest.samples.split)
         errors = {
-            f"{part}_rmse": mse(contest.samples.y[at], predicted) ** 0.5
+            f"{part}_rmse": rmse(contest.samples.y[at], predicted)
             for part, (at, predicted) in parts.items()
         }
         rows.append(row | errors | {"preferred": name == outcome.lead.combination})
