@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -92,10 +93,15 @@ def _file_to_file(folder: Path) -> Row:
     work, ours = "`gspm terrain`, nine layers, file to file", min(timings)
     if not shutil.which("saga_cmd"):
         return Row(work, f"{ours:.2f} s", "saga_cmd is not installed")
-    shutil.copy(DEM, folder / "dem.tif")
-    start = time.perf_counter()
-    for step in SAGA_STEPS:
-        subprocess.run(["saga_cmd", *step.split()], cwd=folder, check=True, capture_output=True)
-    saga = time.perf_counter() - start
-    peer = f"saga_cmd, writing its own uncompressed grids: {saga:.1f} s"
-    return Row.ratio(work, f"{ours:.2f} s", peer, saga / ours, 6)
+    peer = f"saga_cmd, writing its own uncompressed grids: {saga_seconds():.1f} s"
+    return Row.ratio(work, f"{ours:.2f} s", peer, saga_seconds() / ours, 6)
+
+
+@cache
+def saga_seconds() -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(DEM, Path(folder) / "dem.tif")
+        start = time.perf_counter()
+        for step in SAGA_STEPS:
+            subprocess.run(["saga_cmd", *step.split()], cwd=folder, check=True, capture_output=True)
+        return time.perf_counter() - start
