@@ -18,7 +18,7 @@ from gspm.studies.mapping.settings import MapSettings
 from gspm.tiles import parse_memory
 
 # Rough sizes in bytes, for the estimate of memory.
-_LIBRARIES, _WORKING_PER_CELL = 500e6, 80
+_LIBRARIES, _WORKING_PER_CELL = 650e6, 25
 
 
 @dataclass(frozen=True, eq=False)

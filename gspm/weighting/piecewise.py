@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from gspm.io.saved import storable
 
 _BLOCK = 1024
+# Trying every piece vectorises, so it beats a search until there are this many.
+_MOST_TO_SCAN = 64
 
 
 @storable
@@ -35,17 +37,34 @@ class Piecewise:
 
     def __call__(self, values: NDArray, out: NDArray | None = None) -> NDArray[np.float32]:
         out = np.empty(len(values), np.float32) if out is None else out
-        # A table of a power of two lets the search run without branches or bounds checks.
-        table = np.zeros((3, 1 << len(self.cuts).bit_length()), np.float32)
         pieces = len(self.cuts) + 1
+        # A table of a power of two lets the search run without branches or bounds checks.
+        length = pieces if pieces <= _MOST_TO_SCAN else 1 << len(self.cuts).bit_length()
+        table = np.zeros((3, length), np.float32)
         table[0, 1:pieces], table[0, pieces:] = self.cuts, np.nan
         table[1, :pieces], table[2, :pieces] = self.offsets, self.slopes
-        _evaluate(np.require(values, np.float32, ["C", "W"]), table[0], table[1], table[2], out)
+        kernel = _scan if pieces <= _MOST_TO_SCAN else _search
+        kernel(np.require(values, np.float32, ["C", "W"]), table[0], table[1], table[2], out)
         return out
 
 
 @njit(nogil=True, cache=True)
-def _evaluate(
+def _scan(
+    values: NDArray, starts: NDArray, offsets: NDArray, slopes: NDArray, out: NDArray
+) -> None:
+    for first in range(0, len(values), _BLOCK):
+        block, result = values[first : first + _BLOCK], out[first : first + _BLOCK]
+        for row in range(len(block)):
+            result[row] = offsets[0]
+        for piece in range(1, len(starts)):
+            start, offset, slope = starts[piece], offsets[piece], slopes[piece]
+            for row in range(len(block)):
+                inside, earlier = offset + slope * (block[row] - start), result[row]
+                result[row] = inside if block[row] >= start else earlier
+
+
+@njit(nogil=True, cache=True)
+def _search(
     values: NDArray, starts: NDArray, offsets: NDArray, slopes: NDArray, out: NDArray
 ) -> None:
     pieces = np.empty(_BLOCK, np.uint32)
