@@ -102,10 +102,7 @@ def quality_index(
     **given
         Any field of `QualitySettings`. Without `output`, the files go to a temporary folder.
     """
-    is_study = isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml"
-    if source is not None and not is_study:
-        given["data"] = source
-    settings = QualitySettings.load(source if is_study else None, **given)
+    settings = QualitySettings.from_call(source, "data", given)
     with study_run("wqi", settings) as run:
         with journal.stage("read"):
             table = read_table(settings.data, settings.table).wide()

@@ -60,6 +60,13 @@ class StudySettings(BaseModel):
             raise InputError((f"{study}: " if study else "") + "\n".join(faults)) from None
 
     @classmethod
+    def from_call(cls, source: Any, key: str, given: dict[str, Any]) -> Self:
+        """Load for a function whose first argument is a study file, or else the setting `key`."""
+        if isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml":
+            return cls.load(source, **given)
+        return cls.load(**given if source is None else given | {key: source})
+
+    @classmethod
     def _kept(cls, stored: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
         """The study file's settings that still apply beside those `given`."""
         return stored

@@ -69,9 +69,7 @@ def derive_terrain(dem: Any = None, **settings: Any) -> TerrainResult:
     **settings
         Any field of `TerrainSettings`, such as ``output`` or ``factors``.
     """
-    if isinstance(dem, str | Path) and Path(dem).suffix.lower() == ".toml":
-        return run_terrain(TerrainSettings.load(dem, **settings))
-    return run_terrain(TerrainSettings.load(dem=dem, **settings))
+    return run_terrain(TerrainSettings.from_call(dem, "dem", settings))
 
 
 def run_terrain(settings: TerrainSettings) -> TerrainResult:

@@ -49,7 +49,7 @@ def forecast(source: str | Path | pd.DataFrame | None = None, /, **settings: Any
         The predictions one step ahead, the `forecast` of the horizon, the tables, and the folder
         that holds the report and the models.
     """
-    chosen = ForecastSettings.from_call(source, settings)
+    chosen = ForecastSettings.from_call(source, "data", settings)
     with study_run("forecast", chosen) as run:
         with journal.stage("reading"):
             table = read_table(chosen.data, chosen.table).wide()

@@ -60,7 +60,7 @@ def regress(source: str | Path | pd.DataFrame | None = None, /, **settings: Any)
     WaterResult
         The predictions, the tables, and the folder that holds the report and the models.
     """
-    chosen = RegressionSettings.from_call(source, settings)
+    chosen = RegressionSettings.from_call(source, "data", settings)
     if chosen.classes:
         find_scale(chosen.classes)  # An unknown scale should stop the run now.
     with study_run("regress", chosen) as run:

@@ -1,7 +1,6 @@
 """The settings of `regress` and `forecast`."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
@@ -84,13 +83,6 @@ class TableSettings(StudySettings):
     refit: bool = Field(
         False, description="After the test, fit the saved models again on all the rows."
     )
-
-    @classmethod
-    def from_call(cls, source: str | Path | pd.DataFrame | None, given: dict[str, Any]) -> Self:
-        """Load the settings of a study function, whose first argument is a table or a study."""
-        if isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml":
-            return cls.load(source, **given)
-        return cls.load(None, **{"data": source} | given)
 
     def registry_name(self, model: str) -> str:
         """Return the registry's name for a model, which may have a name of the user's."""
